@@ -9,7 +9,8 @@
 /** @typedef {{ request?: import("claude-code").ModelCompleteRequest, reads?: string[], write?: string }} Work */
 /** @typedef {{ prompt?: boolean, subagent?: boolean, budget?: boolean }} Wanted */
 /** @typedef {{ wanted?: Wanted, notes?: string[], notices?: string[] }} Prompts */
-/** @typedef {{ hookSpecificOutput?: { updatedToolOutput?: import("claude-code").ToolResultOf<"Bash">, additionalContext?: string }, systemMessage?: string, hooks_ran?: boolean }} HookReply */
+/** @typedef {import("claude-code").ToolCallResult<"Bash">} BashResult */
+/** @typedef {{ hookSpecificOutput?: { updatedToolOutput?: import("claude-code").ToolResultOf<"Bash">, updatedError?: string, additionalContext?: string }, systemMessage?: string, hooks_ran?: boolean }} HookReply */
 
 // `ts setup` fills these two in. The plugin finds the binary itself, and reads a setting.
 const TS = "";
@@ -20,13 +21,13 @@ const TIMEOUT_MS = 10_000;
 const START_MS = 2_000;
 const SHOW_TOOL = "mcp__ts__show";
 const WORKER_TOOLS = /** @type {const} */ (["mcp__ts__ask", "mcp__ts__draft"]);
-const STUB_MARK = "[ts] Cut from history: ";
+const STUB_MARK = /\[ts\] Cut from history: /;
 /** A prompt from anywhere else, such as a task's notice, is not the user's. */
 const USERS_ORIGINS = ["composer", "bridge", "sdk"];
 const TASK_FILE = /[\\/]tasks[\\/](\w+)\.output$/;
 
 /** What a result is the output of, by the id of its call, until the result has been seen.
- * @type {Map<string, { line?: string, is_part?: boolean }>} */
+ * @type {Map<string, { line?: string, is_part?: boolean, isDone?: boolean }>} */
 const sources = new Map();
 /** The line of each command that went to the background. @type {Map<string, string>} */
 const tasks = new Map();
@@ -46,6 +47,8 @@ let deferred;
 let lastHooks;
 /** The host no longer calls our hooks for Bash, so this mod must. It is pending while that is settled. */
 let takesBash = Promise.resolve(false);
+/** The transcript's path, and the session that it is of. @type {{ of: string, path: string } | undefined} */
+let transcript;
 let markStarted = () => {};
 /** Until the session has started, the terminal interface does not hear that its hooks have changed. @type {Promise<void>} */
 const hasStarted = new Promise((resolve) => (markStarted = resolve));
@@ -117,23 +120,83 @@ async function askNew($, payload) {
  * @param {Host} $
  */
 async function whereabouts($) {
-  const [session_id, cwd, root, info] = await Promise.all([$.session.id(), $.session.cwd(), $.session.root(), $.session.info()]);
-  return { session_id, cwd, root, transcript_path: info.transcriptPath };
+  const [session_id, cwd, root] = await Promise.all([$.session.id(), $.session.cwd(), $.session.root()]);
+  const of = `${session_id} ${root}`;
+  if (transcript?.of !== of) transcript = { of, path: (await $.session.info()).transcriptPath };
+  return { session_id, cwd, root, transcript_path: transcript.path };
 }
 
 /**
- * Sends what the host would send one of our hooks. Never rejects.
+ * Sends what the host would send one of our hooks, and again if the process had ended. Never rejects.
  * @param {Host} $
- * @param {object} fields
- * @returns {Promise<HookReply>}
+ * @param {{ root: string }} payload
+ * @returns {Promise<HookReply | undefined>}
  */
-async function callHook($, fields) {
+async function callHook($, payload) {
   try {
-    const payload = { ...(await whereabouts($)), ...fields };
-    return JSON.parse(await askHeld($, payload).catch(() => askNew($, payload)));
+    return JSON.parse(await askHeld($, payload).catch(() => askHeld($, payload)));
   } catch {
-    return {};
+    return undefined;
   }
+}
+
+/**
+ * Does what the hooks before and after a Bash call would have done, and can replace a failure too.
+ * @param {Host} $
+ * @param {{ tool: string, tool_use_id: string, agentId?: string }} e
+ * @param {() => Promise<BashResult>} run
+ * @param {AbortSignal} signal
+ * @returns {Promise<BashResult>}
+ */
+async function inPlaceOfHooks($, e, run, signal) {
+  const { tool, tool_use_id, agentId, ...tool_input } = e;
+  const describe = async () => ({ ...(await whereabouts($)), tool_name: tool, tool_use_id, agent_id: agentId, tool_input, is_from_mod: true });
+  const announced = (await takesBash) ? await describe() : undefined;
+  // The host takes far longer to start a shell than ts to hear this, so the command does not wait.
+  const before = announced && callHook($, withEvent(announced, "PreToolUse"));
+  const ran = await run();
+  if ((await before)?.hooks_ran || !(announced || (await takesBash))) return ran;
+  const call = announced ?? (await describe());
+  const hasFailed = ran.isError || ran.deny !== undefined;
+  const reply = await callHook($, hasFailed
+    ? withEvent(call, "PostToolUseFailure", { error: ran.text ?? "", is_interrupt: signal.aborted })
+    : withEvent(call, "PostToolUse", { tool_response: ran.result }));
+  if (reply && ran.isError && !signal.aborted) sources.set(tool_use_id, { isDone: true });
+  if (reply?.systemMessage) $.ui.log(reply.systemMessage.replace(/^ts: /, ""));
+  const output = reply?.hookSpecificOutput;
+  if (!output || ran.deny !== undefined) return ran;
+  const context = [...(ran.context ?? []), ...(output.additionalContext ? [output.additionalContext] : [])];
+  // After a failure this is no refusal but the call's error, which has no place for context.
+  if (output.updatedError) return { deny: [output.updatedError, ...context].join("\n\n") };
+  return output.updatedToolOutput ? { result: output.updatedToolOutput, context } : { ...ran, context };
+}
+
+/**
+ * @param {{ root: string }} call
+ * @param {string} hook_event_name
+ * @param {object} [fields]
+ */
+function withEvent(call, hook_event_name, fields) {
+  return { ...call, hook_event_name, ...fields };
+}
+
+/**
+ * Says why a call that quotes a stub must not run, if it would write that stub somewhere.
+ * @param {Host} $
+ * @param {{ tool: string }} call
+ */
+async function refusalOf($, call) {
+  const input = JSON.stringify(call);
+  return STUB_MARK.test(input) ? (await ask($, "check", { tool: call.tool, input })).error : undefined;
+}
+
+/**
+ * The user does not see what a subagent's hook says, so its warnings are asked for here.
+ * @param {Host} $
+ * @param {{ agentId?: string }} call
+ */
+async function warnOfBudget($, call) {
+  if (wanted.budget && call.agentId) (await ask($, "budget", {})).notices?.forEach((it) => $.ui.log(it));
 }
 
 /**
@@ -183,7 +246,7 @@ async function shorten($, block, tool, agent_id) {
   const id = String(block.tool_use_id);
   const source = sources.get(id);
   sources.delete(id);
-  const isMissed = tool === "Bash" ? block.is_error === true : source || tool.startsWith("mcp__");
+  const isMissed = tool === "Bash" ? block.is_error === true && !source?.isDone : source || tool.startsWith("mcp__");
   if (block.type !== "tool_result" || !isMissed) return block;
   /** @type {Block[]} */
   const parts = Array.isArray(block.content) ? block.content : [{ type: "text", text: block.content }];
@@ -192,6 +255,14 @@ async function shorten($, block, tool, agent_id) {
   if (!texts) return block;
   const content = parts.map((part, at) => (sent[at] ? { ...part, text: texts[at] } : part));
   return { ...block, content: Array.isArray(block.content) ? content : texts[0] };
+}
+
+/** @type {import("claude-code").Hook<"session.append">} */
+async function shortenMissed($, e, next) {
+  const tool = e.origin.kind === "tool" && "tool" in e.origin ? String(e.origin.tool) : "";
+  const content = await Promise.all(e.message.content.map((block) => shorten($, block, tool, e.agentId)));
+  const isSame = content.every((block, at) => block === e.message.content[at]);
+  return next(isSame ? e : { ...e, message: { ...e.message, content } });
 }
 
 /**
@@ -335,15 +406,15 @@ export function register(on) {
     return { text: text ?? "ts did not answer. `ts doctor` says why." };
   });
 
-  on("tool.call", async ($, e, next) => {
+  // Each event that is heard costs a call some milliseconds, so a Bash call that succeeds raises only one.
+  on("tool.call", { tool: /^(?!Bash$)/ }, async ($, e, next) => {
     const call = /** @type {Record<string, unknown> & { tool: string, tool_use_id: string }} */ (e);
-    if (wanted.budget && e.agentId) (await ask($, "budget", {})).notices?.forEach((it) => $.ui.log(it));
+    await warnOfBudget($, e);
     if (call.tool === SHOW_TOOL) {
       const { text, error } = await ask($, "show", { id: call.id, lines: call.lines, grep: call.grep });
       return text === undefined ? { deny: error ?? "ts did not answer" } : { result: text };
     }
-    const input = JSON.stringify(e);
-    const refusal = input.includes(STUB_MARK) && (await ask($, "check", { tool: call.tool, input })).error;
+    const refusal = await refusalOf($, call);
     if (refusal) return { deny: refusal };
 
     const task = call.tool === "Read" ? TASK_FILE.exec(String(call.file_path))?.[1] : undefined;
@@ -351,13 +422,12 @@ export function register(on) {
     if (task?.startsWith("b")) {
       sources.set(call.tool_use_id, { line: tasks.get(task), is_part: "offset" in call || "limit" in call });
     }
-    if (call.tool !== "Bash") return next(e);
-    const line = String(call.command);
-    sources.set(call.tool_use_id, { line });
-    const ran = await next(e);
-    const background = /** @type {{ backgroundTaskId?: string } | undefined} */ (ran.result)?.backgroundTaskId;
-    if (background) tasks.set(background, line);
-    return ran;
+    return next(e);
+  });
+
+  on("tool.call", { tool: "Bash", command: STUB_MARK }, async ($, e, next) => {
+    const refusal = await refusalOf($, e);
+    return refusal ? { deny: refusal } : next(e);
   });
 
   // The host runs under what this answers, for as long as the mod is loaded.
@@ -376,24 +446,17 @@ export function register(on) {
     return hooks ? { value: { ...read.value, hooks } } : read;
   });
 
-  // What the hooks before and after a Bash call would have done.
   on("tool.run", { tool: "Bash" }, async ($, e, next) => {
-    const { tool, tool_use_id, agentId, ...tool_input } = e;
-    const call = { tool_name: tool, tool_use_id, agent_id: agentId, tool_input };
-    const wasTaken = await takesBash;
-    const before = wasTaken ? await callHook($, { ...call, hook_event_name: "PreToolUse", is_from_mod: true }) : {};
-    if (before.hooks_ran) return next(e);
-    const ran = await next(e);
-    if (!wasTaken && !(await takesBash)) return ran;
-    const hasFailed = ran.isError || ran.deny !== undefined;
-    const outcome = hasFailed
-      ? { hook_event_name: "PostToolUseFailure", error: "", is_interrupt: next.signal.aborted }
-      : { hook_event_name: "PostToolUse", tool_response: ran.result };
-    const { hookSpecificOutput: output, systemMessage } = await callHook($, { ...call, ...outcome });
-    if (systemMessage) $.ui.log(systemMessage.replace(/^ts: /, ""));
-    if (!output || ran.deny !== undefined) return ran;
-    const context = [...(ran.context ?? []), ...(output.additionalContext ? [output.additionalContext] : [])];
-    return output.updatedToolOutput ? { result: output.updatedToolOutput, context } : { ...ran, context };
+    await warnOfBudget($, e);
+    const line = e.command;
+    const run = async () => {
+      const ran = await next(e);
+      const background = ran.isError ? undefined : ran.result?.backgroundTaskId;
+      if (background) tasks.set(background, line);
+      if (ran.isError) sources.set(e.tool_use_id, { line });
+      return ran;
+    };
+    return inPlaceOfHooks($, e, run, next.signal);
   });
 
   // Unlike `tool.call`, this comes only once the user's rules have allowed the call.
@@ -403,12 +466,8 @@ export function register(on) {
     return text === undefined ? { deny: error ?? "ts did not answer" } : { result: text };
   });
 
-  on("session.append", { door: "tool-result" }, async ($, e, next) => {
-    const tool = e.origin.kind === "tool" && "tool" in e.origin ? e.origin.tool : "";
-    const content = await Promise.all(e.message.content.map((block) => shorten($, block, tool, e.agentId)));
-    const isSame = content.every((block, at) => block === e.message.content[at]);
-    return next(isSame ? e : { ...e, message: { ...e.message, content } });
-  });
+  on("session.append", { door: "tool-result", origin: { tool: /^(?:Read$|mcp__)/ } }, shortenMissed);
+  on("session.append", { door: "tool-result", origin: { tool: "Bash" }, message: { content: { is_error: true } } }, shortenMissed);
 
   on("prompt.submit", async ($, e, next) => {
     if (cutsHistory && !e.turnId && !e.command) await armIfCold($);

@@ -74,7 +74,7 @@ fn answer(environment: &Environment, args: &[OsString]) {
     }
 }
 
-/// Every line gets one line back, `{}` for no opinion. Settings are read again for each.
+/// Every line gets one line back, `{}` for no opinion. Settings are read again for each tool call.
 ///
 /// It ends with no answer once this binary is replaced or removed, so that an upgrade reaches a
 /// session that is under way. The host's script then asks a new process.
@@ -83,15 +83,13 @@ fn answer_each_line(host: HostArg, environment: &Environment) -> io::Result<()> 
     let binary = environment.own_path().ok_or(io::ErrorKind::NotFound)?;
     let version = || binary.metadata().and_then(|file| Ok((file.len(), file.modified()?)));
     let at_start = version()?;
+    let mut stream = hook::Stream::new(host, environment);
     for line in io::stdin().lock().split(b'\n') {
         let payload = input::parse(&line?).or_log("read the hook's payload");
         if version()? != at_start {
             break;
         }
-        let reply = payload.and_then(|payload| {
-            let call = HookCall { payload: &payload, rewrites: false };
-            debug_log::contain("a hook", || hook::answer(host, environment.clone(), call))?
-        });
+        let reply = payload.and_then(|it| debug_log::contain("a hook", || stream.answer(&it))?);
         let reply = reply.unwrap_or_else(|| serde_json::json!({}));
         io::stdout().write_all(format!("{reply}\n").as_bytes())?;
     }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::{Apple, Xdg};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::fleeting::is_fleeting;
 use crate::compress::route::own::PROGRAM;
@@ -128,6 +129,17 @@ impl Environment {
             secrets.learn(name, value, || false);
         }
         Arc::new(secrets)
+    }
+
+    /// A hash of the secrets and the settings among the variables. Two processes in which it is
+    /// equal mask and shorten alike.
+    pub fn fingerprint(&self) -> u64 {
+        let mut secrets = Secrets::default();
+        for (name, value) in self.texts() {
+            secrets.learn(name, value, || true);
+        }
+        let settings = (Vec::from_iter(self.overrides()), &self.config_folder);
+        xxh3_64(format!("{:?} {settings:?}", secrets.known_values()).as_bytes())
     }
 
     /// The name of every variable.

@@ -15,7 +15,16 @@ const LARGEST_REPLY: usize = 16 << 20;
 
 /// Shortens a result that the host gave as text. `None` leaves it as it is.
 pub fn shorten_text(pipeline: Pipeline, output: &str, exit_code: Option<i32>) -> Option<String> {
-    replacement(pipeline, output.as_bytes(), exit_code).map(into_text)
+    shorten_bytes(pipeline, output.as_bytes(), exit_code)
+}
+
+/// The same for output that is still to be read.
+pub fn shorten_bytes(
+    pipeline: Pipeline,
+    output: impl Read,
+    exit_code: Option<i32>,
+) -> Option<String> {
+    replacement(pipeline, output, exit_code).map(into_text)
 }
 
 /// Masks a result that must otherwise stay as the host wrote it.

@@ -40,16 +40,49 @@ pub struct HookCall<'c> {
     pub rewrites: bool,
 }
 
-/// The reply to print, if any. The settings are those of the folder that the agent works in.
-pub fn answer(host: &dyn Host, mut environment: Environment, call: HookCall) -> Option<Value> {
-    let folder = FOLDER_POINTERS.iter().find_map(|place| call.payload.pointer(place)?.as_str());
+/// The reply to print, if any.
+pub fn answer(host: &dyn Host, environment: Environment, call: HookCall) -> Option<Value> {
+    answer_with(&load_app(environment, call.payload), host, call)
+}
+
+/// Answers one payload after another, in a process that lasts for a session.
+pub struct Stream<'s> {
+    host: &'s dyn Host,
+    environment: &'s Environment,
+    /// The last tool call's id and its app. The payloads before and after a call share one, so that
+    /// what was made ready while the command ran is still there.
+    last: Option<(Value, App)>,
+}
+
+impl<'s> Stream<'s> {
+    pub fn new(host: &'s dyn Host, environment: &'s Environment) -> Self {
+        Self { host, environment, last: None }
+    }
+
+    pub fn answer(&mut self, payload: &Value) -> Option<Value> {
+        let id = &payload["tool_use_id"];
+        let app = match self.last.take() {
+            Some((last, app)) if id.is_string() && last == *id => app,
+            _ => load_app(self.environment.clone(), payload),
+        };
+        let (_, app) = self.last.insert((id.clone(), app));
+        answer_with(app, self.host, HookCall { payload, rewrites: false })
+    }
+}
+
+/// The settings are those of the folder that the agent works in.
+fn load_app(mut environment: Environment, payload: &Value) -> App {
+    let folder = FOLDER_POINTERS.iter().find_map(|place| payload.pointer(place)?.as_str());
     if let Some(folder) = folder.map(Path::new).filter(|folder| folder.is_absolute()) {
         environment = environment.in_folder(folder);
     }
-    let app = sandbox::load_app(environment);
+    sandbox::load_app(environment)
+}
+
+fn answer_with(app: &App, host: &dyn Host, call: HookCall) -> Option<Value> {
     let event = event_of(call.payload);
-    stamp(&app, host.name(), event);
-    let reply = if app.settings.enabled { host.answer(&app, call) } else { None };
+    stamp(app, host.name(), event);
+    let reply = if app.settings.enabled { host.answer(app, call) } else { None };
     let outcome = match &reply {
         Some(_) => "answered",
         None if app.settings.enabled => "no opinion",

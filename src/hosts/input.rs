@@ -8,10 +8,12 @@ use serde_json::Value;
 
 use crate::sys::debug_log::OrLog;
 use crate::sys::descriptors;
+use crate::text::pattern::pattern;
 
 const DEADLINE: Duration = Duration::from_secs(1);
 const LARGEST: usize = 48 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+const REPLACEMENT: &str = r"\uFFFD";
 
 /// Returns `None` unless stdin holds one JSON object. It does not wait for a host that leaves stdin
 /// open after it.
@@ -61,7 +63,20 @@ fn without_mark(bytes: &[u8]) -> &[u8] {
 }
 
 pub fn parse(bytes: &[u8]) -> anyhow::Result<Value> {
-    Ok(Value::Object(serde_json::from_slice(without_mark(bytes))?))
+    let bytes = without_mark(bytes);
+    let object = serde_json::from_slice(bytes)
+        .or_else(|_| serde_json::from_str(&without_half_pairs(&String::from_utf8_lossy(bytes))))?;
+    Ok(Value::Object(object))
+}
+
+/// A host that cuts its text inside an emoji sends half a surrogate pair, which serde refuses.
+fn without_half_pairs(json: &str) -> String {
+    let escapes = pattern!(r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|\\ud[89a-f]\w\w");
+    let mut mended = json.to_owned();
+    for half in escapes.find_all(json).filter(|escape| escape.len() == REPLACEMENT.len()) {
+        mended.replace_range(half, REPLACEMENT);
+    }
+    mended
 }
 
 /// The debug log names an error only by its kind.

@@ -5,8 +5,9 @@ mod file;
 mod route;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use once_cell::sync::OnceCell;
+use once_cell::sync::{Lazy, OnceCell};
 
 pub use file::{BlockTable, Processor};
 pub use route::{Output, Reads, Route};
@@ -32,6 +33,12 @@ struct BuiltIn {
 }
 
 static BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/processors.rs"));
+/// Every registry of a process shares these, so that one which reads its settings again for each
+/// call does not compile the patterns again too.
+static PARSED_BUILT_IN: Lazy<Vec<Parsed>> =
+    Lazy::new(|| BUILT_IN.iter().map(|_| Parsed::default()).collect());
+
+type Parsed = Arc<OnceCell<Result<Processor, String>>>;
 
 /// A text that reveals a block's format in any output.
 struct Sign {
@@ -53,7 +60,7 @@ pub struct ProcessorFile {
     built_in: Option<&'static BuiltIn>,
     /// The user's file, which takes the place of a built-in one of its name.
     own: Option<UserFile>,
-    parsed: OnceCell<Result<Processor, String>>,
+    parsed: Parsed,
     is_disabled: bool,
 }
 
@@ -149,15 +156,15 @@ pub struct Registry {
 
 impl Registry {
     pub fn built_in() -> Self {
-        let file = |built_in: &'static BuiltIn| ProcessorFile {
+        let file = |(built_in, parsed): (&'static BuiltIn, &Parsed)| ProcessorFile {
             name: built_in.name.into(),
             built_in: Some(built_in),
             own: None,
-            parsed: OnceCell::new(),
+            parsed: parsed.clone(),
             is_disabled: false,
         };
         Self {
-            files: BUILT_IN.iter().map(file).collect(),
+            files: BUILT_IN.iter().zip(&*PARSED_BUILT_IN).map(file).collect(),
             signs: OnceCell::new(),
             sign_finder: OnceCell::new(),
         }
@@ -168,7 +175,7 @@ impl Registry {
         let name = own.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let replaced = self.files.iter().position(|file| file.name == name);
         let built_in = replaced.and_then(|at| self.files.remove(at).built_in);
-        let parsed = OnceCell::new();
+        let parsed = Parsed::default();
         let file = ProcessorFile { name, built_in, own: Some(own), parsed, is_disabled: false };
         self.files.insert(0, file);
     }

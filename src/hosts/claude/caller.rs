@@ -73,3 +73,10 @@ pub fn row(caller: &Caller, event: Event, processor: &str) -> Run {
         ..Run::default()
     }
 }
+
+/// A command that is run again after any other call is no rerun for its own sake.
+pub fn note_other_call(caller: &Caller) {
+    if let Some(context) = &caller.context {
+        context.note_call("");
+    }
+}

@@ -16,17 +16,18 @@ const OWN_FILES: &str = "sessionstart-hook-";
 const FIRST_FILE: &str = "setup-hook-0.sh";
 
 /// Whatever comes before our text runs twice, in the host's shell and in the child. So the text
-/// also goes into the file that runs first.
-pub fn write(path: &Path, ts: &Path) -> io::Result<()> {
-    put_first(path, ts)?;
+/// also goes into the file that runs first. Nothing is handed over while the file `bypass` is there.
+pub fn write(path: &Path, ts: &Path, bypass: &Path) -> io::Result<()> {
+    let ours = &hand_over(ts, bypass);
+    put_first(path, ours)?;
     if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(OWN_FILES)) {
-        put_first(&path.with_file_name(FIRST_FILE), ts)?;
+        put_first(&path.with_file_name(FIRST_FILE), ours)?;
     }
     Ok(())
 }
 
 /// It replaces its own earlier text and keeps anyone else's.
-fn put_first(path: &Path, ts: &Path) -> io::Result<()> {
+fn put_first(path: &Path, ours: &str) -> io::Result<()> {
     let mut text = match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         read => read?,
@@ -36,19 +37,22 @@ fn put_first(path: &Path, ts: &Path) -> io::Result<()> {
     {
         text.replace_range(start..start + length + LAST_LINE.len(), "");
     }
-    fs::write(path, hand_over(&shell_words::quote(&ts.to_string_lossy())) + &text)
+    fs::write(path, format!("{ours}{text}"))
 }
 
 /// The child runs this text again, once for each file that has it, and must then go on.
 /// A missing binary must not fail the command, and nor must a script that the host has hidden, in
-/// which case the shell's own copy of it lacks this text.
-fn hand_over(ts: &str) -> String {
-    let exec = exec_lines(ts, NAME);
+/// which case the shell's own copy of it lacks this text. In the sandbox, whose variables are
+/// not the mod's, `bypass` cannot be written and so does not count.
+fn hand_over(ts: &Path, bypass: &Path) -> String {
+    let [ts, bypass] =
+        [ts, bypass].map(|it| shell_words::quote(&it.to_string_lossy()).into_owned());
+    let exec = exec_lines(&ts, NAME);
     let searches = searches_as_patterns();
     format!(
         r#"{FIRST_LINE}if [ -n "${{{INNER}:-}}${{__ts_inner:-}}" ]; then unset {INNER}; __ts_inner=1
 {RESTORE_PROFILE}
-elif [ -x {ts} ] && [ -f /dev/fd/1 ]; then
+elif [ ! -w {bypass} ] && [ -x {ts} ] && [ -f /dev/fd/1 ]; then
   case "${{BASH_EXECUTION_STRING:-${{ZSH_EXECUTION_STRING:-}}}}" in
   {searches}) ;;
   *__ts_inner*) {exec} ;;

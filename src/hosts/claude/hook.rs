@@ -5,9 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::caller::{caller_for, most_shown};
+use super::module::{bypass, output_files, take_over};
 use super::rules::Rules;
 use super::{
-    ENV_FILE_VARIABLE, budget, env_file, findings, guard, module, permission, results, scratch,
+    ENV_FILE_VARIABLE, after_bash, budget, env_file, findings, guard, module, permission, results,
+    scratch,
 };
 use crate::app::{Agent, App};
 use crate::hosts::hook::HookCall;
@@ -37,7 +39,7 @@ pub fn answer(app: &App, call: HookCall) -> Option<Value> {
     let limit = if tool == Some("Bash") { most_shown(app) } else { None };
     let caller = &caller_for(app, Agent { session: id, subagent: agent, is_tracked: true }, limit);
     let session = id.and_then(|id| app.session(id));
-    if session.as_ref().is_some_and(|session| module::take_over::is_needless(session, payload)) {
+    if session.as_ref().is_some_and(|session| take_over::is_needless(session, payload)) {
         log::debug!("the host still calls the hooks, so the mod leaves this call to them");
         return Some(json!({ "hooks_ran": true }));
     }
@@ -68,7 +70,7 @@ fn specific_output(
     let (tool, agent) = (payload["tool_name"].as_str(), payload["agent_id"].as_str());
     let reply = match (payload["hook_event_name"].as_str()?, tool) {
         ("SessionStart", _) => start(app, caller, session, call)?,
-        ("PreToolUse", Some("Bash")) => before_command(app, session, call, limit)?,
+        ("PreToolUse", Some("Bash")) => before_command(app, caller, session, call, limit)?,
         ("PreToolUse", Some("Read")) => {
             guard::before_read(app, caller, &session?.context(agent), &payload["tool_input"])?
         }
@@ -76,7 +78,11 @@ fn specific_output(
             if let (Some("Read"), Some(session)) = (tool, session) {
                 guard::after_read(app, caller, &session.context(agent), payload);
             }
-            let reply = results::after_tool(app, caller, session, call);
+            let reply = if tool == Some("Bash") {
+                after_bash::answer(app, caller, session, call)
+            } else {
+                results::after_tool(app, caller, session, payload)
+            };
             findings::add_to(reply, app, caller, || Some(session?.context(agent)), payload)?
         }
         ("PreCompact", _) => {
@@ -85,6 +91,7 @@ fn specific_output(
         }
         ("Stop", _) => {
             session?.withdraw_all(agent);
+            bypass::close(session?);
             let transcript = Path::new(payload["transcript_path"].as_str()?);
             module::books::settle(app, &session?.id, transcript)
                 .or_log("book the session's requests");
@@ -101,12 +108,14 @@ fn start(app: &App, caller: &Caller, session: Option<&Session>, call: HookCall) 
         match app.environment.variable(ENV_FILE_VARIABLE) {
             Some(path) => {
                 let ts = app.environment.own_path()?;
-                env_file::write(Path::new(path), &ts).or_log("write the env file");
+                let bypass = session.map(bypass::path).unwrap_or_default();
+                env_file::write(Path::new(path), &ts, &bypass).or_log("write the env file");
             }
             None => log::warn!("the host gave no env file, so failing runs will not be shortened"),
         }
     }
     let session = session?;
+    bypass::close(session);
     session.forget_what_was_seen();
     let (source, is_main) =
         (call.payload["source"].as_str(), call.payload.get("agent_id").is_none());
@@ -125,6 +134,7 @@ fn start(app: &App, caller: &Caller, session: Option<&Session>, call: HookCall) 
 /// Announces the call. In rewrite mode it also wraps a line that the host would run unasked.
 fn before_command(
     app: &App,
+    caller: &Caller,
     session: Option<&Session>,
     call: HookCall,
     most_shown: Option<usize>,
@@ -134,6 +144,10 @@ fn before_command(
     let line = input["command"].as_str()?;
     let announce = |line: &str| {
         let Some(session) = session else { return };
+        let watcher = if take_over::is_from_mod(payload) { watch(app, payload) } else { None };
+        if watcher.is_none() {
+            bypass::close(session);
+        }
         let call = Call {
             id: payload["tool_use_id"].as_str().unwrap_or_default().to_owned(),
             agent: payload["agent_id"].as_str().map(str::to_owned),
@@ -141,12 +155,17 @@ fn before_command(
             timeout_ms: input["timeout"].as_u64(),
             scratch: if rewrites { scratch::temporary(&app.environment, payload) } else { None },
             most_shown,
+            watcher,
             ..Call::default()
         };
         session.announce(line, &call);
     };
     if !rewrites {
         announce(line);
+        // The mod does not wait for this reply, and the command has yet to run.
+        if take_over::is_from_mod(payload) {
+            app.pipeline(caller, &app.plan(line)).warm_up(|| true);
+        }
         return None;
     }
     let rewritten = rewrite::here(line, app)?;
@@ -167,4 +186,11 @@ fn before_command(
     let mut input = input.clone();
     input["command"] = rewritten.line.into();
     Some(json!({ "permissionDecision": "allow", "updatedInput": input }))
+}
+
+/// Starts to watch for the call's output file, and returns this process's surroundings.
+fn watch(app: &App, payload: &Value) -> Option<u64> {
+    let scratch = scratch::temporary(&app.environment, payload)?;
+    output_files::start(payload["tool_use_id"].as_str()?, scratch.join(scratch::TASKS))?;
+    Some(bypass::surroundings(&app.environment, &scratch))
 }

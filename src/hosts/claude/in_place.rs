@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use super::caller::{Announced, SESSION_VARIABLE, caller_for, most_shown};
+use super::module::bypass;
 use super::scratch;
 use crate::app::{Agent, App};
 use crate::compress::route::{Plan, own};
@@ -49,6 +50,8 @@ impl HostShell for Shell {
         runner::run_then(
             &program,
             |is_running| {
+                let Announced { session, call, .. } = &task.announced;
+                bypass::open_if_safe(session, call, &task.app.environment, &task.scratch);
                 let plan = task.app.plan(&task.line);
                 task.app.pipeline(&task.announced.caller, &plan).warm_up(is_running);
                 plan

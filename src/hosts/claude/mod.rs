@@ -3,8 +3,10 @@
 //! In the default mode no hook touches a command or its verdict. SessionStart has the host's shell
 //! hand each script to [`in_place`], PreToolUse leaves it a note that the agent made this call, and
 //! PostToolUse takes what it missed. In rewrite mode PreToolUse puts `ts wrap` into the line.
-//! Where the mod is loaded, it sends the payloads of auto mode's Bash calls in place of the hooks.
+//! Where the mod is loaded, it sends the payloads of auto mode's Bash calls in place of the hooks,
+//! and most of those calls [bypass](module::bypass) the hand-over.
 
+mod after_bash;
 mod budget;
 mod caller;
 mod env_file;
@@ -19,6 +21,7 @@ mod pointers;
 mod results;
 pub(super) mod rules;
 mod scratch;
+mod shown;
 mod standing_prompt;
 mod trimmed;
 mod trimming;

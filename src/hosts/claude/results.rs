@@ -1,17 +1,14 @@
-//! PostToolUse: results that were not shortened on their way, and what the agent did meanwhile.
+//! PostToolUse: the results of the host's tools other than Bash, and what the agent did meanwhile.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::caller::row;
-use super::{NAME, scratch};
+use super::caller::{note_other_call, row};
+use super::scratch;
 use crate::app::App;
-use crate::compress::engine::Footer;
-use crate::compress::route::{Step, own};
-use crate::hosts::hook::HookCall;
-use crate::hosts::reach::{self, Reach};
-use crate::hosts::{after, hand_over};
+use crate::compress::route::own;
+use crate::hosts::after;
 use crate::pipeline::{Caller, Cutoffs};
 use crate::store::session::Session;
 use crate::store::{BeforeAfter, Event, Run};
@@ -22,14 +19,9 @@ pub fn after_tool(
     app: &App,
     caller: &Caller,
     session: Option<&Session>,
-    call: HookCall,
+    payload: &Value,
 ) -> Option<Value> {
-    let payload = call.payload;
     let tool = payload["tool_name"].as_str()?;
-    if tool == "Bash" {
-        let result = command_result(app, caller, session, call)?;
-        return Some(json!({ "updatedToolOutput": result }));
-    }
     note_other_call(caller);
     let input = &payload["tool_input"];
     let result = &payload["tool_response"];
@@ -48,13 +40,6 @@ pub fn after_tool(
     None
 }
 
-/// A command that is run again after any other call is no rerun for its own sake.
-fn note_other_call(caller: &Caller) {
-    if let Some(context) = &caller.context {
-        context.note_call("");
-    }
-}
-
 fn note_read_back(app: &App, caller: &Caller, path: &str, text: &str) {
     if let Some(id) = own::original_at(path) {
         app.record(&Run {
@@ -64,81 +49,6 @@ fn note_read_back(app: &App, caller: &Caller, path: &str, text: &str) {
             ..row(caller, Event::ReadBack, "file_content")
         });
     }
-}
-
-fn command_result(
-    app: &App,
-    caller: &Caller,
-    session: Option<&Session>,
-    HookCall { payload, rewrites }: HookCall,
-) -> Option<Value> {
-    let id = payload["tool_use_id"].as_str().unwrap_or_default();
-    let line = payload["tool_input"]["command"].as_str()?;
-    let note = |path| reach::note(app, NAME, path);
-    let was_shortened_on_its_way = session.is_some_and(|session| session.withdraw(line, id));
-    // The mod sees a failure after this hook, and must not take it a second time.
-    let reached = || {
-        note(Reach::Reached);
-        if let Some(session) = session.filter(|_| payload.get("error").is_some()) {
-            session.note_handled(id);
-        }
-    };
-    if was_shortened_on_its_way {
-        reached();
-        return None;
-    }
-    let copies = scratch::any(&app.environment, payload);
-    if let Some(run) = copies.as_deref().and_then(|scratch| scratch::take_receipt(scratch, line)) {
-        app.record(&run);
-        reached();
-        return None;
-    }
-    let plan = app.plan(line);
-    let is_wrapped = plan.steps.iter().any(Step::is_ts);
-    let result = &payload["tool_response"];
-    let is_unfinished = result["interrupted"] == true
-        || payload["is_interrupt"] == true
-        || result.get("backgroundTaskId").is_some();
-    note(if plan.left_alone.is_some() || is_wrapped {
-        Reach::Reached
-    } else if is_unfinished || plan.starts_a_job {
-        Reach::Background
-    } else if rewrites {
-        Reach::NotRewritten
-    } else if hand_over::searches_processes(line) {
-        Reach::SearchesProcesses
-    } else {
-        Reach::NotHandedOver
-    });
-    if plan.left_alone.is_some() {
-        return None;
-    }
-    let stdout = match result["stdout"].as_str() {
-        Some(stdout) if !is_unfinished && result["isImage"] != true => stdout,
-        _ => {
-            log::debug!("the result is a failure, unfinished or an image, and cannot be replaced");
-            note_other_call(caller);
-            return None;
-        }
-    };
-    let exit_code = result.get("returnCodeInterpretation").is_none().then_some(0);
-    let caller = Caller { copies, ..caller.clone() };
-    let pipeline = app.pipeline(&caller, &plan);
-    let mut result = result.as_object()?.clone();
-    let short = match result.get("persistedOutputPath").and_then(Value::as_str) {
-        // It may have been shortened already. But any command can print what looks like a footer.
-        _ if Footer::split_from(stdout).is_some() => {
-            after::shorten_text(pipeline.masking_only(), stdout, exit_code)?
-        }
-        Some(path) => after::shorten_saved(pipeline, Path::new(path), stdout, exit_code)?,
-        None => after::shorten_text(pipeline, stdout, exit_code)?,
-    };
-    // These make the host frame the text as a preview, which is right only for a masked start.
-    if short.len() < stdout.len() * 3 / 4 {
-        result.retain(|key, _| !key.starts_with("persistedOutput"));
-    }
-    result["stdout"] = short.into();
-    Some(result.into())
 }
 
 /// Shortens a result of the host's own search tools, as that of the command which it resembles.

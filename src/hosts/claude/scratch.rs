@@ -13,6 +13,8 @@ use crate::store::Run;
 use crate::sys::debug_log::OrLog;
 use crate::sys::{files, user};
 
+/// The host keeps the output files in this part of a session's folder.
+pub const TASKS: &str = "tasks";
 const RECEIPT: &str = "receipt";
 
 fn root_name() -> String {
@@ -27,7 +29,7 @@ pub fn of_output_file(path: &Path) -> Option<&Path> {
     let is_named = |path: &Path, name: &str| path.file_name().is_some_and(|own| own == name);
     let is_output = path.extension().is_some_and(|extension| extension == "output");
     (is_output
-        && is_named(tasks, "tasks")
+        && is_named(tasks, TASKS)
         && is_named(root, &root_name())
         && user::owns(root)
         && user::owns(path))

@@ -70,11 +70,20 @@ impl Session {
     /// Notes that `event` has happened in the session. Of hooks that race, only one gets `true`.
     pub fn is_first_to(&self, event: &str) -> bool {
         let mut options = fs::OpenOptions::new();
-        open_private(&self.folder.join(event), options.write(true).create_new(true)).is_ok()
+        open_private(&self.path_of(event), options.write(true).create_new(true)).is_ok()
     }
 
     pub fn has_happened(&self, event: &str) -> bool {
-        self.folder.join(event).exists()
+        self.path_of(event).exists()
+    }
+
+    pub fn forget(&self, event: &str) {
+        fs::remove_file(self.path_of(event)).or_else(unless_missing).or_log("forget an event");
+    }
+
+    /// The file that is there once `event` has happened.
+    pub fn path_of(&self, event: &str) -> PathBuf {
+        self.folder.join(event)
     }
 
     /// Reads a file that belongs to the whole session, whatever was compacted.

@@ -83,6 +83,11 @@ impl Secrets {
         }
     }
 
+    /// Every value that was learnt, in each of its forms.
+    pub fn known_values(&self) -> &[String] {
+        &self.known
+    }
+
     /// The known values that the output held. `ts show` needs them, as it has another environment.
     pub fn known_values_seen(&self) -> Vec<String> {
         self.seen().known.iter().map(|&nth| self.known[nth].clone()).collect()

@@ -21,7 +21,7 @@ pub struct Claude {
 
 /// One use of the Bash tool.
 pub struct Call {
-    fields: Value,
+    pub fields: Value,
     pub output: PathBuf,
 }
 
@@ -54,8 +54,8 @@ impl Claude {
         self.home.write("cargo.out", output);
     }
 
-    /// Sends a captured payload, moved into this session and with `fields` replaced.
-    pub fn hook(&self, captured: &str, fields: Value) -> Option<Value> {
+    /// A captured payload, moved into this session and with `fields` replaced.
+    pub fn payload(&self, captured: &str, fields: Value) -> Value {
         let mut payload = payload(&format!("claude/{captured}"));
         payload["session_id"] = "session".into();
         payload["cwd"] = json!(self.home.path());
@@ -65,6 +65,11 @@ impl Claude {
             payload["agent_id"] = agent.into();
         }
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        payload
+    }
+
+    pub fn hook(&self, captured: &str, fields: Value) -> Option<Value> {
+        let payload = self.payload(captured, fields);
         let mut hook = self.command(self.binary.to_str().unwrap());
         hook.args(["hook", "claude"]).env("CLAUDE_ENV_FILE", self.home.path().join("env.sh"));
         let reply = reply(&mut hook, payload.to_string().as_bytes())?["hookSpecificOutput"].take();
@@ -137,7 +142,7 @@ impl Claude {
         (self.finish(&call, status), status.code())
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = self.home.command(program);
         let tmp = self.scratch().ancestors().nth(3).unwrap().to_owned();
         command.env("TMPDIR", tmp).env("CLAUDE_CODE_SESSION_ID", "session");

@@ -3,6 +3,7 @@
 
 mod after_tool;
 mod bad_input;
+mod bypass;
 mod claude;
 mod codex;
 mod cursor;

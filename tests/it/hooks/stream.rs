@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{SECRET, ask, payload};
+use super::{SECRET, ask, payload, reply};
 use crate::support::{Home, TS, feed, text, wait};
 
 fn showing_a_secret(home: &Home) -> Value {
@@ -33,6 +33,16 @@ fn every_line_gets_one_line_whatever_it_holds() {
 }
 
 #[test]
+fn a_result_that_was_cut_inside_an_emoji_is_masked_all_the_same() {
+    let home = Home::new();
+    let cut =
+        showing_a_secret(&home).to_string().replace("token ", r"\\ud83d \ud83d\ude00 \ud83d ");
+    let reply = reply(&mut home.ts(&["hook", "claude"]), cut.as_bytes()).unwrap();
+    let shown = reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap();
+    assert!(shown.starts_with("\\ud83d 😀 \u{FFFD} ") && !shown.contains(SECRET), "{shown}");
+}
+
+#[test]
 fn it_follows_the_settings_and_ends_when_its_binary_is_gone() {
     let home = Home::new();
     let link = home.path().join("ts");
@@ -42,15 +52,17 @@ fn it_follows_the_settings_and_ends_when_its_binary_is_gone() {
     let mut child = command.spawn().unwrap();
     let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
     let mut stdin = child.stdin.take().unwrap();
-    let mut exchange = || {
-        writeln!(stdin, "{}", showing_a_secret(&home)).unwrap();
+    let mut exchange = |id: &str| {
+        let mut call = showing_a_secret(&home);
+        call["tool_use_id"] = id.into();
+        writeln!(stdin, "{call}").unwrap();
         replies.next().map(Result::unwrap)
     };
-    assert!(exchange().unwrap().contains("[masked"));
+    assert!(exchange("first").unwrap().contains("[masked"));
     home.write(".config/token-saver/config.toml", "enabled = false");
-    assert_eq!(exchange().as_deref(), Some("{}"));
+    assert_eq!(exchange("second").as_deref(), Some("{}"));
     std::fs::remove_file(link).unwrap();
-    assert_eq!(exchange(), None);
+    assert_eq!(exchange("third"), None);
     assert!(wait(&mut child).success());
 }
 

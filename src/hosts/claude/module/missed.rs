@@ -35,7 +35,7 @@ pub fn shorten(app: &App, caller: Caller, payload: &Value) -> Option<Vec<String>
         return None;
     }
     let shorten_one = |text: &&str| match tool {
-        "Bash" => failure(app, &caller, line, text),
+        "Bash" => failure(app, &caller, payload["line"].as_str(), text),
         "Read" => background_output(app, &caller, line, text, payload["is_part"] == true),
         _ => from_a_server(app, &caller, tool, text),
     };
@@ -46,11 +46,14 @@ pub fn shorten(app: &App, caller: Caller, payload: &Value) -> Option<Vec<String>
     })
 }
 
-fn failure(app: &App, caller: &Caller, line: &str, text: &str) -> Option<String> {
+/// With no `line`, the output may be a file's text, and is only masked.
+fn failure(app: &App, caller: &Caller, line: Option<&str>, text: &str) -> Option<String> {
+    let (is_known, line) = (line.is_some(), line.unwrap_or(QUOTING_LINE));
     // An error with no status is a refusal, and nothing ran.
     let result = ShellResult::from_blocks(line.into(), vec![text.into()], true)
         .filter(|_| text.starts_with("Exit code "))?;
-    let short = treat(app, caller, line, &result.output, result.exit_code, result.is_whole)?;
+    let may_shorten = is_known && result.is_whole;
+    let short = treat(app, caller, line, &result.output, result.exit_code, may_shorten)?;
     Some(result.text_with(short))
 }
 

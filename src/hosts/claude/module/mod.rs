@@ -3,8 +3,10 @@
 //! Its source is plugin/hooks/register.js, which the plugin and `ts setup` share.
 
 pub mod books;
+pub mod bypass;
 mod cut;
 mod missed;
+pub mod output_files;
 mod status;
 pub mod take_over;
 mod worker;

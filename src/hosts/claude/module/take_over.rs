@@ -40,10 +40,15 @@ pub fn hooks_without_bash(environment: &Environment, hooks: &Value) -> Option<Va
     Some(hooks)
 }
 
+pub fn is_from_mod(payload: &Value) -> bool {
+    payload["is_from_mod"] == true
+}
+
 /// Whether this is the mod announcing a call that a hook has announced already. The host may go on
 /// with the hooks that it read at its start, and the call must not be counted twice.
 pub fn is_needless(session: &Session, payload: &Value) -> bool {
-    payload["is_from_mod"] == true
+    is_from_mod(payload)
+        && payload["hook_event_name"] == "PreToolUse"
         && payload["tool_use_id"].as_str().is_some_and(|id| session.has_announced(id))
 }
 
