@@ -32,8 +32,8 @@ STEPS = 12
 # Of a long log, about this many unlabelled lines are drawn, and weighted to stand for the rest.
 DRAWN = 1000
 
-SCORING = "scores[at] += WEIGHTS[signal] * value;"
-RECORDING = "rows[at][signal] += value;"
+SCORING = "scores[at] += weighed(first, values);"
+RECORDING = "rows[at][first..].iter_mut().zip(values).for_each(|(a, b)| *a += b);"
 SCORES = "let mut scores = vec![0.0; pieces.len()];"
 ROWS = (
     "let mut rows = vec![[0.0_f32; WEIGHTS.len()]; pieces.len()]; let scores = [0.0];"

@@ -10,7 +10,6 @@
 use std::io::{self, PipeWriter, Read};
 use std::os::fd::{AsRawFd, RawFd};
 use std::process::Child;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -28,13 +27,6 @@ const THREAD_EXIT_DELAY: Duration = Duration::from_millis(20);
 const PAUSE: Duration = Duration::from_millis(1);
 /// Where open descriptors cannot be listed, this many are closed.
 const USUAL_DESCRIPTORS: RawFd = 256;
-
-static IS_COPY: AtomicBool = AtomicBool::new(false);
-
-/// Whether this process is a forked copy, which must not wait on a channel.
-pub fn is_copy() -> bool {
-    IS_COPY.load(Ordering::Relaxed)
-}
 
 /// A forked process that waits for ours to end. Dropping this kills it.
 pub struct Helper {
@@ -134,7 +126,6 @@ fn fork_to(work: impl FnOnce()) -> Option<Pid> {
     match unsafe { fork() }.or_log("start a helper")? {
         ForkResult::Parent { child } => Some(child),
         ForkResult::Child => {
-            IS_COPY.store(true, Ordering::Relaxed);
             signals::restore_defaults();
             debug_log::contain("a helper", work);
             // SAFETY: it ends the process without running the parent's destructors.

@@ -1,7 +1,10 @@
 //! Finds any of some dozens of words, in any case.
 //!
 //! An automaton takes longer to build than most output takes to read, and each of its steps waits
-//! for the one before. This looks up every three bytes in a table, and compares only on a hit.
+//! for the one before. This looks up every three bytes in a table, and compares only where two
+//! look-ups in a row fit one word.
+
+use super::words;
 
 /// A word is looked up by this many of its bytes.
 const GRAM: usize = 3;
@@ -10,6 +13,13 @@ const TABLE_BITS: u32 = 13;
 const GRAM_MASK: u32 = 0x00DF_DFDF;
 /// This is 2^32 divided by the golden ratio, which spreads the grams evenly over the table.
 const HASH_FACTOR: u32 = 0x9E37_79B1;
+/// This many offsets are tested together, so that their look-ups run side by side.
+const STRIDE: usize = 15;
+/// A stride reads this many bytes: one more look-up than it has offsets, of four bytes each.
+const READ: usize = STRIDE + 1 + GRAM;
+/// Words are dealt into groups. The last is for those that are too short to have a second gram.
+const GROUPS: usize = 4;
+const SHORT_WORDS: u8 = 1 << (GROUPS - 1);
 
 /// A set of words that is cheap to build and fast to search for, ignoring ASCII case.
 ///
@@ -20,6 +30,9 @@ pub struct Keywords {
     words: Vec<Word>,
     /// For each hash of three bytes, this holds one more than the last word that has it, or 0.
     table: Box<[u16; 1 << TABLE_BITS]>,
+    /// For each hash, the low bits say in which groups a word has that gram, and the high bits in
+    /// which groups it comes next.
+    sieve: Box<[u8; 1 << TABLE_BITS]>,
 }
 
 struct Word {
@@ -40,17 +53,24 @@ pub struct Hit {
 impl Keywords {
     /// A word that [`Self::can_find`] refuses is never found.
     pub fn new<'w>(words: impl IntoIterator<Item = &'w str>) -> Self {
-        let mut keywords = Self { words: Vec::new(), table: Box::new([0; 1 << TABLE_BITS]) };
+        let mut keywords = Self {
+            words: Vec::new(),
+            table: Box::new([0; 1 << TABLE_BITS]),
+            sieve: Box::new([SHORT_WORDS << GROUPS; 1 << TABLE_BITS]),
+        };
         for (nth, word) in words.into_iter().enumerate() {
-            let grams = word.as_bytes().windows(GRAM).enumerate().rev();
             let mut entry = Word { text: word.as_bytes().into(), offset: 0, next: 0 };
-            if let Some((at, gram)) = grams.max_by_key(|(_, gram)| rarity(gram))
-                && Self::can_find(nth, word)
-            {
-                let slot = &mut keywords.table[hash([gram[0], gram[1], gram[2], 0])];
-                entry.offset = at;
-                entry.next = *slot;
-                *slot = nth as u16 + 1;
+            if Self::can_find(nth, word) {
+                let pairs = word.as_bytes().windows(GRAM + 1).enumerate().rev();
+                let rarest = pairs.max_by_key(|(_, it)| rarity(&it[..GRAM]) + rarity(&it[1..]));
+                let group = if rarest.is_some() { 1 << (nth % (GROUPS - 1)) } else { SHORT_WORDS };
+                entry.offset = rarest.map_or(0, |(at, _)| at);
+                let slot = hash_of(&word.as_bytes()[entry.offset..]);
+                entry.next = std::mem::replace(&mut keywords.table[slot], nth as u16 + 1);
+                keywords.sieve[slot] |= group;
+                if let Some((_, pair)) = rarest {
+                    keywords.sieve[hash_of(&pair[1..])] |= group << GROUPS;
+                }
             }
             keywords.words.push(entry);
         }
@@ -71,37 +91,58 @@ impl Keywords {
     pub fn find(&self, text: &str, mut accept: impl FnMut(&Hit) -> bool) -> Option<Hit> {
         let bytes = text.as_bytes();
         let mut from = 0;
-        while let Some((at, mut entry)) = self.next_candidate(bytes, from) {
-            while let Some(nth) = usize::from(entry).checked_sub(1) {
-                let word = &self.words[nth];
-                let hit = Hit { word: nth, start: at.wrapping_sub(word.offset) };
-                let here = bytes.get(hit.start..).and_then(|rest| rest.get(..word.text.len()));
-                if here.is_some_and(|here| here.eq_ignore_ascii_case(&word.text)) && accept(&hit) {
-                    return Some(hit);
+        while let Some((start, candidates)) = self.next_candidates(bytes, from) {
+            for at in words::positions(candidates).map(|offset| start + offset) {
+                let mut entry = self.table[hash_of(bytes.get(at..at + GRAM)?)];
+                while let Some(nth) = usize::from(entry).checked_sub(1) {
+                    let word = &self.words[nth];
+                    let hit = Hit { word: nth, start: at.wrapping_sub(word.offset) };
+                    let here = bytes.get(hit.start..).and_then(|rest| rest.get(..word.text.len()));
+                    if here.is_some_and(|it| it.eq_ignore_ascii_case(&word.text)) && accept(&hit) {
+                        return Some(hit);
+                    }
+                    entry = word.next;
                 }
-                entry = word.next;
             }
-            from = at + 1;
+            from = start + STRIDE;
         }
         None
     }
 
-    /// Returns the next offset whose three bytes are in the table, and the table's entry for them.
-    fn next_candidate(&self, bytes: &[u8], mut from: usize) -> Option<(usize, u16)> {
-        // Testing several offsets with one branch lets their look-ups run side by side.
-        const STRIDE: usize = 8;
-        while let Some(chunk) = bytes.get(from..)?.first_chunk::<{ STRIDE + GRAM }>() {
-            let entry = |at: usize| {
-                self.table[hash([chunk[at], chunk[at + 1], chunk[at + 2], chunk[at + 3]])]
-            };
-            if (0..STRIDE).fold(0, |any, at| any | entry(at)) != 0 {
-                break;
+    /// Returns the start of the next stride in which a word may stand, and a bit for each such offset.
+    fn next_candidates(&self, bytes: &[u8], mut from: usize) -> Option<(usize, u64)> {
+        while let Some(chunk) = bytes.get(from..)?.first_chunk() {
+            match self.sift(chunk) {
+                0 => from += STRIDE,
+                candidates => return Some((from, candidates)),
             }
-            from += STRIDE;
         }
-        let entries = bytes[from..].windows(GRAM).map(|b| self.table[hash([b[0], b[1], b[2], 0])]);
-        (from..).zip(entries).find(|(_, entry)| *entry != 0)
+        let mut last = [0; READ];
+        last[..bytes.len() - from].copy_from_slice(&bytes[from..]);
+        Some((from, self.sift(&last)))
     }
+
+    #[inline(always)]
+    fn sift(&self, chunk: &[u8; READ]) -> u64 {
+        const LOW_BITS: u128 = u128::from_le_bytes([(1 << GROUPS) - 1; 16]);
+        let entry = |at| self.sieve[hash([chunk[at], chunk[at + 1], chunk[at + 2], chunk[at + 3]])];
+        let mut entries = [0; STRIDE + 1];
+        for (at, own) in entries.iter_mut().enumerate() {
+            *own = entry(at);
+        }
+        let entries = u128::from_le_bytes(entries);
+        let mut pairs = entries & entries >> (8 + GROUPS) & LOW_BITS;
+        let mut candidates = 0;
+        while pairs != 0 {
+            candidates |= 1 << (pairs.trailing_zeros() / 8);
+            pairs &= pairs - 1;
+        }
+        candidates
+    }
+}
+
+fn hash_of(gram: &[u8]) -> usize {
+    hash([gram[0], gram[1], gram[2], 0])
 }
 
 /// Hashes the first three bytes, whatever their case. Four are passed because that is one load.

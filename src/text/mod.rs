@@ -15,3 +15,4 @@ pub mod screen;
 pub mod secret_files;
 pub mod shape;
 pub mod tokens;
+pub mod words;

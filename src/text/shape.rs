@@ -2,6 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::words;
+
 /// Whether the line has nothing but spaces and tabs.
 pub fn is_blank(line: &str) -> bool {
     line.bytes().all(|byte| byte == b' ' || byte == b'\t')
@@ -62,27 +64,22 @@ pub fn count_before(line: &str, word: &str) -> Option<usize> {
 /// Returns a hash that is equal for lines that differ only in numbers, ids and padding.
 pub fn template(line: &str) -> u64 {
     let mut skeleton = Vec::with_capacity(line.len());
-    let mut rest = line.as_bytes();
-    while let Some((&first, after)) = rest.split_first() {
-        let mut has_digit = false;
-        let is_in_word = |byte: &&u8| {
-            has_digit |= byte.is_ascii_digit();
-            is_word_byte(**byte)
-        };
-        let (word, after_word) = rest.split_at(rest.iter().take_while(is_in_word).count());
-        rest = if word.is_empty() { after } else { after_word };
-        match word {
-            [] if first == b' ' => {}
-            [] => skeleton.push(first),
-            _ if has_digit => skeleton.push(b'0'),
-            _ => skeleton.extend_from_slice(word),
-        }
+    let text = line.as_bytes();
+    let mut end = 0;
+    for place in words::find(text, words::is_letter_or_digit) {
+        skeleton.extend(text[end..place.start].iter().filter(|byte| **byte != b' '));
+        end = place.end;
+        let (_, has_digit) = words::hash_and_digit(text, place.clone());
+        skeleton.extend_from_slice(if has_digit { b"0" } else { &text[place] });
     }
+    skeleton.extend(text[end..].iter().filter(|byte| **byte != b' '));
     xxh3_64(&skeleton)
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii()
+/// Sums the line's punctuation. That is equal for lines of one [`template`], and far cheaper.
+pub fn punctuation(line: &str) -> u8 {
+    let mark = |byte: u8| u8::from(!words::is_letter_or_digit(byte) & (byte > b' ')) * byte;
+    line.bytes().map(mark).fold(0, u8::wrapping_add)
 }
 
 /// Writes a number in groups of three digits: `1,250,000`.

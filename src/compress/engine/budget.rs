@@ -181,14 +181,21 @@ impl Choice<'_> {
 }
 
 fn cut(draft: &mut Draft, kept: &[bool]) {
-    for (at, piece) in std::mem::take(&mut draft.pieces).into_iter().enumerate() {
-        if piece.cut == 0 && kept[at] {
-            draft.pieces.push(piece);
+    let stays = |at: usize, piece: &Piece| piece.cut == 0 && kept[at];
+    if draft.pieces.iter().enumerate().all(|(at, piece)| stays(at, piece)) {
+        return;
+    }
+    let all = std::mem::take(&mut draft.pieces);
+    let removed = draft.tally_of(OVER_BUDGET);
+    let mut pieces = Vec::new();
+    for (at, piece) in all.into_iter().enumerate() {
+        if stays(at, &piece) {
+            pieces.push(piece);
             continue;
         }
-        draft.tally(OVER_BUDGET, piece.first..=piece.last, piece.lines, piece.text.len());
+        removed.add(piece.first..=piece.last, piece.lines, piece.text.len());
         let cut = (piece.lines + piece.cut).max(1);
-        match draft.pieces.last_mut().filter(|marker| marker.cut > 0) {
+        match pieces.last_mut().filter(|marker| marker.cut > 0) {
             Some(marker) => {
                 marker.cut += cut;
                 if !shape::is_same(&marker.owner, &piece.owner) {
@@ -197,9 +204,10 @@ fn cut(draft: &mut Draft, kept: &[bool]) {
                 marker.first = marker.first.min(piece.first);
                 marker.last = marker.last.max(piece.last);
             }
-            None => draft.pieces.push(Piece { lines: 0, cut, pinned: false, ..piece }),
+            None => pieces.push(Piece { lines: 0, cut, pinned: false, ..piece }),
         }
     }
+    draft.pieces = pieces;
     for marker in draft.pieces.iter_mut().filter(|piece| piece.cut > 0) {
         let lines = counted(marker.last - marker.first + 1, "lines");
         marker.text = format!("[+{lines}: {}-{}]", marker.first, marker.last);

@@ -22,6 +22,28 @@ pub struct Removed {
     pub bytes: usize,
 }
 
+impl Removed {
+    pub(super) fn add(&mut self, run: RangeInclusive<usize>, lines: usize, bytes: usize) {
+        if lines > 0 || self.is_continued_by(&run) {
+            self.add_run(run);
+        }
+        self.lines += lines;
+        self.bytes += bytes;
+    }
+
+    fn is_continued_by(&self, run: &RangeInclusive<usize>) -> bool {
+        self.runs.last().is_some_and(|last| last.end() + 1 == *run.start())
+    }
+
+    fn add_run(&mut self, run: RangeInclusive<usize>) {
+        if let Some(last) = self.runs.pop_if(|last| last.end() + 1 == *run.start()) {
+            self.runs.push(*last.start()..=*run.end());
+        } else if self.runs.len() < MOST_RUNS {
+            self.runs.push(run);
+        }
+    }
+}
+
 /// A short text that is not yet chosen, stored or printed.
 ///
 /// It holds the lines to show and a tally of all the others, from which the footer is written. It can
@@ -57,17 +79,33 @@ impl Draft {
         lines: usize,
         bytes: usize,
     ) {
+        self.tally_of(reason).add(run, lines, bytes);
+    }
+
+    /// Call this only if lines do go for `reason`.
+    pub(super) fn tally_of(&mut self, reason: Reason) -> &mut Removed {
         self.loss = self.loss.max(reason.loss);
         self.has_passes |= reason.is_pass;
-        let removed = self.removed.entry(reason.label).or_default();
-        let has_room = removed.runs.len() < MOST_RUNS;
-        match removed.runs.last_mut().filter(|last| last.end() + 1 == *run.start()) {
-            Some(last) => *last = *last.start()..=*run.end(),
-            None if has_room && lines > 0 => removed.runs.push(run),
-            None => {}
+        self.removed.entry(reason.label).or_default()
+    }
+
+    /// Adds the draft of the next window.
+    pub(super) fn append(&mut self, mut next: Self) {
+        next.pieces.splice(..0, std::mem::take(&mut self.pieces));
+        self.pieces = next.pieces;
+        self.lines += next.lines;
+        for (label, more) in next.removed {
+            let removed = self.removed.entry(label).or_default();
+            more.runs.into_iter().for_each(|run| removed.add_run(run));
+            removed.lines += more.lines;
+            removed.bytes += more.bytes;
         }
-        removed.lines += lines;
-        removed.bytes += bytes;
+        self.edited += next.edited;
+        self.loss = self.loss.max(next.loss);
+        self.problems.extend(next.problems);
+        self.has_passes |= next.has_passes;
+        self.has_panicked |= next.has_panicked;
+        self.released_before += next.released_before;
     }
 
     pub(super) fn held_bytes(&self) -> usize {

@@ -52,7 +52,9 @@ pub fn is_record(line: &str) -> bool {
         .matches(line);
     }
     let start = &line[..line.floor_char_boundary(HEAD_BYTES)];
-    (shape::time_of_day(start).is_some() || start.contains("l=") || start.contains("L="))
+    let ends_in_l = |equals: usize| start[..equals].ends_with(['l', 'L']);
+    (shape::time_of_day(start).is_some()
+        || memchr::memchr_iter(b'=', start.as_bytes()).any(ends_in_l))
         && pattern!(concat!(
             r"(?i)(?:^| )(?:level|lvl)=(?:trace|debug|info|warn|err|fatal)",
             r"|^(?:\w+ +)?\[?(?:[\d/-]{8,10}[T ]|\w{3} +\d+ )?\d\d:\d\d:\d\d[\d.,:+Z-]*",

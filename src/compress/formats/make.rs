@@ -95,10 +95,12 @@ struct Entered<'a> {
 impl<'a> Directories<'a> {
     /// Takes note of `line` if it announces a directory, and tells whether it does.
     fn follow(&mut self, at: usize, line: &'a str) -> bool {
-        let Some((program, said)) = line.split_once(": ") else { return false };
-        if !program.trim_start_matches('g').starts_with("make") || program.contains(' ') {
+        if !line.trim_start_matches('g').starts_with("make") {
             return false;
         }
+        let Some((_, said)) = line.split_once(": ").filter(|it| !it.0.contains(' ')) else {
+            return false;
+        };
         if let Some(path) = said.strip_prefix("Entering directory ") {
             self.stack.push(Entered { path, announcement: self.announcements.len() });
         } else if let Some(path) = said.strip_prefix("Leaving directory ") {

@@ -79,7 +79,7 @@ fn by_opening(text: &str) -> Option<Outcome> {
 
 fn by_ending(row: &str) -> Option<Outcome> {
     let text = without_time(row);
-    let before = text.trim_end_matches(|c: char| c.is_alphabetic() || "✓✔".contains(c));
+    let before = text.trim_end_matches(|c: char| c.is_alphabetic() || matches!(c, '✓' | '✔'));
     let word = &text[before.len()..];
     let (outcome, _) = ENDINGS.iter().find(|(_, words)| words.contains(&word))?;
     // `HTTP/1.1 200 OK` and `status: ok` are values, and `3 ok` is a total.
@@ -108,7 +108,8 @@ fn is_a_count(text: &str) -> bool {
 pub fn without_time(row: &str) -> &str {
     let row = row.trim_ascii_end();
     let inside = row.strip_suffix([')', ']']).unwrap_or(row);
-    let measure = inside.trim_end_matches(|c: char| c.is_ascii_lowercase() || "µ%".contains(c));
+    let measure =
+        inside.trim_end_matches(|c: char| c.is_ascii_lowercase() || matches!(c, 'µ' | '%'));
     let unit = &inside[measure.len()..];
     if unit != "%" && !UNITS.contains(&unit) {
         return row;

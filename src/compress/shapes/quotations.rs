@@ -58,7 +58,7 @@ fn protect_listings(sheet: &mut Sheet) {
 
 fn is_code(line: &str) -> bool {
     let text = line.trim_ascii();
-    text.starts_with(|c: char| c.is_ascii_lowercase() || "#/".contains(c))
+    text.starts_with(|c: char| c.is_ascii_lowercase() || matches!(c, '#' | '/'))
         && KEYWORDS.iter().any(|keyword| text.starts_with(keyword))
         && !text.contains(":in ")
 }

@@ -2,14 +2,11 @@
 
 use std::io::Read;
 use std::ops::Range;
-use std::sync::mpsc;
-use std::thread;
 
-use crate::compress::engine::{Cleaner, Draft, Job, Released, Shortener};
+use crate::compress::engine::{self, CleanWindow, Cleaner, Draft, Job, Released};
 use crate::pipeline::windows::{WINDOW_BYTES, Windows};
 use crate::store::Spool;
 use crate::sys::debug_log::OrLog;
-use crate::sys::fork;
 use crate::text::encoding::{self, Encoding};
 use crate::text::{bytes, tokens};
 
@@ -25,12 +22,6 @@ pub struct Spooled {
     pub spool: Option<Spool>,
     /// The bytes are a saved log, in whatever encoding.
     pub is_saved_log: bool,
-}
-
-/// One window, as the engine takes it.
-struct CleanWindow {
-    text: String,
-    is_last: bool,
 }
 
 impl Spooled {
@@ -79,28 +70,20 @@ impl Spooled {
         lines_before: usize,
         released: &Released,
     ) -> Option<Draft> {
-        let mut shortener = Shortener::new(job, lines_before, released);
         let mut cleaner = Cleaner::for_job(job);
         cleaner.follow(&self.read_before(range.start));
-        let is_large = range.end - range.start > WINDOW_BYTES as u64;
         let windows = Windows::new(self.spool.as_ref()?.reader(range), self.encoding());
-        let mut cleaned = windows.enumerate().map(|(nth, window)| {
+        let cleaned = windows.enumerate().map(|(nth, window)| {
             let window = window.or_log("read the spool")?;
             if nth == 0 && bytes::is_binary(&window.bytes) {
                 return None;
             }
-            Some(CleanWindow { text: cleaner.clean_owned(window.bytes), is_last: window.is_last })
+            let text = cleaner.clean_owned(window.bytes).into();
+            Some(CleanWindow { text, is_last: window.is_last })
         });
-        let feed = |window: Option<CleanWindow>| {
-            let window = window?;
-            shortener.feed(&window.text, window.is_last).ok()
-        };
-        if is_large {
-            try_for_each_reading_ahead(cleaned, feed)?;
-        } else {
-            cleaned.try_for_each(feed)?;
-        }
-        Some(shortener.finish(cleaner.masked()))
+        let mut draft = engine::shorten_windows(job, lines_before, released, cleaned)?;
+        draft.masked = cleaner.masked();
+        Some(draft)
     }
 
     pub fn estimated_tokens(&self, range: Range<u64>) -> usize {
@@ -114,28 +97,4 @@ impl Spooled {
     pub fn exceeds(&self, budget: usize) -> bool {
         self.whole().is_none_or(|text| tokens::count(&text) > budget)
     }
-}
-
-/// Works like [`Iterator::try_for_each`], but makes the next item on a second thread while this one
-/// works on the last. That thread has ended when this returns, so a later fork is safe.
-fn try_for_each_reading_ahead<T: Send>(
-    mut items: impl Iterator<Item = T> + Send,
-    mut work: impl FnMut(T) -> Option<()>,
-) -> Option<()> {
-    if fork::is_copy() {
-        return items.try_for_each(work);
-    }
-    thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(0);
-        let items = &mut items;
-        let send_all = move || items.try_for_each(|item| sender.send(item).ok());
-        let reader = thread::Builder::new().spawn_scoped(scope, send_all);
-        let worked = receiver.into_iter().try_for_each(&mut work);
-        if let Some(reader) = reader.or_log("start a thread to read ahead") {
-            reader.join().ok()??;
-        }
-        worked
-    })?;
-    // Every item is still there if no thread could be started.
-    items.try_for_each(work)
 }

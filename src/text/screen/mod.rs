@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use vte::Perform;
 
 use self::row::Row;
 use super::pattern::pattern;
@@ -44,15 +45,16 @@ pub fn render(text: &str, is_worth_keeping: fn(&str) -> bool) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     // With no newline at all, a carriage return is the line ending.
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
+    let ending = if text.contains('\n') { b'\n' } else { b'\r' };
     let mut screen = Screen::new(text.len() + FREE_PADDING, is_worth_keeping);
-    for line in text.split_inclusive(ending) {
-        let body = line.strip_suffix(ending);
-        screen.draw(body.map_or(line, |body| body.trim_end_matches('\r')));
-        if body.is_some() {
-            screen.next_row();
-        }
+    screen.settled.reserve(text.len());
+    let mut start = 0;
+    for end in memchr::memchr_iter(ending, text.as_bytes()) {
+        screen.draw(text[start..end].trim_end_matches('\r'));
+        screen.next_row();
+        start = end + 1;
     }
+    screen.draw(&text[start..]);
     Cow::Owned(screen.finish())
 }
 
@@ -84,6 +86,8 @@ struct Screen {
     settled: String,
     settled_rows: usize,
     rows: VecDeque<Row>,
+    /// The next new row is this one, which saves allocating for each.
+    spare: Row,
     row: usize,
     column: usize,
     saved_cursor: Option<Cursor>,
@@ -119,6 +123,7 @@ impl Screen {
             settled: String::new(),
             settled_rows: 0,
             rows: VecDeque::new(),
+            spare: Row::default(),
             row: 0,
             column: 0,
             saved_cursor: None,
@@ -134,32 +139,64 @@ impl Screen {
         if !needs_rendering(line) {
             return self.write(line);
         }
-        // A new parser for each line, so that an unfinished sequence cannot swallow the rest.
-        let mut parser = vte::Parser::new();
         let mut rest = line;
-        // The parser takes a character at a time, so it is spared the plain text between escapes.
+        // The parser takes a character at a time, so it is spared all that is plain or simple.
         loop {
-            let is_plain = |byte: &u8| (b' '..=b'~').contains(byte);
-            let (plain, after) = rest.split_at(rest.bytes().take_while(is_plain).count());
+            let (plain, after) = rest.split_at(plain_length(rest.as_bytes()));
             self.unwritten.push_str(plain);
             rest = after;
-            let Some(length) = simple_control(rest) else { break };
-            parser.advance(self, &rest.as_bytes()[..length]);
-            rest = &rest[length..];
+            if let [control @ (b'\r' | b'\t' | 0x08), ..] = rest.as_bytes() {
+                self.execute(*control);
+                rest = &rest[1..];
+            } else if let Some((action, value, after)) = numbered_escape(rest) {
+                self.act(action, value);
+                rest = after;
+            } else {
+                break;
+            }
         }
-        parser.advance(self, rest.as_bytes());
+        if !rest.is_empty() {
+            // A new parser for each line, so that an unfinished sequence cannot swallow the rest.
+            vte::Parser::new().advance(self, rest.as_bytes());
+        }
         self.flush();
+    }
+
+    /// Carries out an escape of the form `ESC [ value action`.
+    fn act(&mut self, action: char, value: usize) {
+        if action == 'm' {
+            return;
+        }
+        self.flush();
+        let count = value.clamp(1, WIDEST_JUMP);
+        match action {
+            'A' | 'F' => self.move_up(count),
+            'B' | 'E' => self.move_down(count),
+            'C' => self.column = (self.column + count).min(self.column.max(WIDEST_JUMP)),
+            'D' => self.column = self.column.saturating_sub(count),
+            'G' => self.column = count - 1,
+            'K' => self.erase_in_row(value),
+            'J' if value == 0 => self.erase_below(),
+            // Without a screen height there is no row to go to, so later text starts a new one.
+            'H' | 'f' if self.column > 0 => self.next_row(),
+            's' => self.save_cursor(),
+            'u' => self.restore_cursor(),
+            _ => {}
+        }
+        if matches!(action, 'E' | 'F') {
+            self.column = 0;
+        }
     }
 
     fn current(&mut self) -> &mut Row {
         while self.rows.len() <= self.row {
-            self.rows.push_back(Row::default());
+            self.rows.push_back(std::mem::take(&mut self.spare));
         }
         &mut self.rows[self.row]
     }
 
     fn write(&mut self, text: &str) {
-        let characters = text.chars().count();
+        let characters = if text.is_ascii() { text.len() } else { text.chars().count() };
         if characters == 0 {
             return;
         }
@@ -212,6 +249,7 @@ impl Screen {
             && let Some(oldest) = self.rows.pop_front()
         {
             self.settled.push_str(&oldest.shown());
+            self.spare = oldest.emptied();
             self.settled_rows += 1;
             self.settled.push('\n');
             self.row -= 1;
@@ -322,19 +360,24 @@ impl Screen {
         }
         let rows = Vec::from_iter(self.rows.iter().map(Row::shown));
         let shown = self.settled + &rows.join("\n");
-        if self.erased.is_empty() { shown } else { with_erased(&shown, self.erased) }
+        if self.erased.is_empty() { shown } else { with_erased(shown, self.erased) }
     }
 }
 
 /// Puts each message back above the row that covered it, unless it was drawn again somewhere.
-fn with_erased(shown: &str, mut erased: FxHashMap<u64, Erased>) -> String {
-    let on_screen: FxHashSet<u64> = shown.lines().map(shape::template).collect();
-    erased.retain(|template, _| !on_screen.contains(template));
+fn with_erased(shown: String, mut erased: FxHashMap<u64, Erased>) -> String {
+    let marks = FxHashSet::from_iter(erased.values().map(|it| shape::punctuation(&it.text)));
+    for row in rows_of(&shown).filter(|row| marks.contains(&shape::punctuation(row))) {
+        erased.remove(&shape::template(row));
+    }
+    if erased.is_empty() {
+        return shown;
+    }
     let mut erased = Vec::from_iter(erased.into_values());
     erased.sort();
     let mut erased = erased.iter().peekable();
     let mut lines = Vec::new();
-    let mut rows = shown.split('\n').enumerate().peekable();
+    let mut rows = rows_of(&shown).enumerate().peekable();
     while let Some((number, row)) = rows.next() {
         let is_last = rows.peek().is_none();
         while let Some(message) = erased.next_if(|message| message.row <= number || is_last) {
@@ -348,21 +391,36 @@ fn with_erased(shown: &str, mut erased: FxHashMap<u64, Erased>) -> String {
     lines.join("\n")
 }
 
-/// The length of the return, tab or whole numbered escape that `text` starts with. After each of
-/// these, the parser is back where it began.
-fn simple_control(text: &str) -> Option<usize> {
-    if text.starts_with(['\r', '\t']) {
-        return Some(1);
-    }
-    let action = text.strip_prefix("\x1b[")?.trim_start_matches(|c| matches!(c, '0'..='9' | ';'));
-    action.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| text.len() - action.len() + 1)
+/// Does what `split('\n')` does, several times as fast.
+fn rows_of(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
+/// The number of bytes before the first control character.
+fn plain_length(text: &[u8]) -> usize {
+    let is_plain = |byte: &u8| *byte >= b' ';
+    let are_plain = |bytes: &&[u8; 16]| bytes.iter().fold(true, |all, byte| all & is_plain(byte));
+    let start = 16 * text.as_chunks().0.iter().take_while(are_plain).count();
+    start + text[start..].iter().take_while(|byte| is_plain(byte)).count()
+}
+
+/// If `text` starts with a whole numbered escape, returns its action, its first number and the rest.
+fn numbered_escape(text: &str) -> Option<(char, usize, &str)> {
+    let numbers = text.strip_prefix("\x1b[")?;
+    let length = numbers.bytes().position(|byte| !matches!(byte, b'0'..=b'9' | b';'))?;
+    let action = Some(numbers.as_bytes()[length]).filter(u8::is_ascii_alphabetic)?;
+    let digits = numbers.bytes().take_while(u8::is_ascii_digit);
+    let value = digits.fold(0, |value, it| WIDEST_JUMP.min(value * 10 + usize::from(it - b'0')));
+    Some((action.into(), value, &numbers[length + 1..]))
 }
 
 fn greatest_common_divisor(a: usize, b: usize) -> usize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
-impl vte::Perform for Screen {
+impl Perform for Screen {
     fn print(&mut self, character: char) {
         self.unwritten.push(character);
     }
@@ -384,28 +442,8 @@ impl vte::Perform for Screen {
     }
 
     fn csi_dispatch(&mut self, params: &vte::Params, private: &[u8], _: bool, action: char) {
-        if action == 'm' || !private.is_empty() {
-            return;
-        }
-        self.flush();
-        let value = params.iter().flatten().next().map_or(0, |&value| usize::from(value));
-        let count = value.clamp(1, WIDEST_JUMP);
-        match action {
-            'A' | 'F' => self.move_up(count),
-            'B' | 'E' => self.move_down(count),
-            'C' => self.column = (self.column + count).min(self.column.max(WIDEST_JUMP)),
-            'D' => self.column = self.column.saturating_sub(count),
-            'G' => self.column = count - 1,
-            'K' => self.erase_in_row(value),
-            'J' if value == 0 => self.erase_below(),
-            // Without a screen height there is no row to go to, so later text starts a new one.
-            'H' | 'f' if self.column > 0 => self.next_row(),
-            's' => self.save_cursor(),
-            'u' => self.restore_cursor(),
-            _ => {}
-        }
-        if matches!(action, 'E' | 'F') {
-            self.column = 0;
+        if private.is_empty() {
+            self.act(action, params.iter().flatten().next().map_or(0, |&value| value.into()));
         }
     }
 

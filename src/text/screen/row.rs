@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 /// One row of the screen. Its columns count characters, not bytes.
 ///
-/// Nearly every row is only added to, and stays a string. The first change in its middle turns it
-/// into cells, so that no change costs more than the characters that it touches.
+/// Nearly every row is ASCII or only added to, and stays a string. Any other is turned into cells
+/// by the first change in its middle, so that no change costs more than the characters that it touches.
 #[derive(Default)]
 pub struct Row {
     text: String,
@@ -28,6 +28,14 @@ impl Row {
         if column >= self.length && self.cells.is_empty() {
             self.text.extend(std::iter::repeat_n(' ', column - self.length));
             self.text.push_str(text);
+        } else if self.is_ascii() && (end >= self.length || text.len() == characters) {
+            self.is_redrawn = true;
+            if end >= self.length {
+                self.text.truncate(column);
+                self.text.push_str(text);
+            } else {
+                self.text.replace_range(column..end, text);
+            }
         } else {
             self.is_redrawn |= column < self.length;
             let length = self.length.max(end);
@@ -45,11 +53,24 @@ impl Row {
         if column == 0 {
             self.text.clear();
             self.cells.clear();
+        } else if self.is_ascii() {
+            self.text.truncate(column);
         } else if column < self.length {
             self.cells().truncate(column);
         }
         self.length = self.length.min(column);
         self.written_to = self.written_to.min(column);
+    }
+
+    /// Makes it a new row, which has the old one's memory.
+    pub fn emptied(mut self) -> Self {
+        self.text.clear();
+        Self { text: self.text, ..Self::default() }
+    }
+
+    /// Then a column is a byte of the string.
+    fn is_ascii(&self) -> bool {
+        self.cells.is_empty() && self.text.len() == self.length
     }
 
     pub fn cells(&mut self) -> &mut Vec<char> {
@@ -62,6 +83,9 @@ impl Row {
         if self.cells.is_empty() && columns >= self.length {
             return Cow::Borrowed(&self.text);
         }
+        if self.is_ascii() {
+            return Cow::Borrowed(&self.text[..columns]);
+        }
         self.text.chars().chain(self.cells.iter().copied()).take(columns).collect()
     }
 
@@ -69,6 +93,9 @@ impl Row {
     pub fn is_padded_at(&mut self, column: usize) -> bool {
         if column == self.length && self.cells.is_empty() {
             return self.text.ends_with("  ");
+        }
+        if self.is_ascii() {
+            return self.text.get(..column).is_some_and(|start| start.ends_with("  "));
         }
         self.cells().get(..column).is_some_and(|cells| cells.ends_with(&[' ', ' ']))
     }

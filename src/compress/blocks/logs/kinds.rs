@@ -1,10 +1,12 @@
 //! Which log lines say the same thing.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use std::hint::select_unpredictable;
 
+use rustc_hash::FxHashMap;
+
+use super::values::Values;
 use crate::compress::marks::critical;
-use crate::text::shape;
+use crate::text::{shape, words};
 
 /// Column statistics come from this many records of a layout, evenly spread.
 const SAMPLE: usize = 512;
@@ -14,46 +16,29 @@ const MOST_STATES: usize = 8;
 const MOST_WORDS: usize = 12;
 /// Hexadecimal of this length is taken for an id, as a short commit hash is.
 const SHORTEST_HEX_ID: usize = 7;
-const FNV_PRIME: u64 = 0x0100_0000_01B3;
 
-/// Every byte of a long log is asked about several times, so the answers are in a table.
+#[inline(always)]
 fn is_word_byte(byte: u8) -> bool {
-    static IS_WORD: [bool; 256] = {
-        let mut table = [true; 256];
-        let mut byte = 0_u8;
-        while byte.is_ascii() {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
-            byte += 1;
-        }
-        table
-    };
-    IS_WORD[usize::from(byte)]
+    words::is_letter_or_digit(byte) | (byte == b'.') | (byte == b'_') | (byte == b'-')
 }
 
 /// Splits a line into its columns, which are whatever stands between punctuation and spaces.
 pub fn words(line: &str) -> impl Iterator<Item = &[u8]> {
-    let mut rest = line.as_bytes();
-    std::iter::from_fn(move || {
-        rest = &rest[rest.iter().position(|&byte| is_word_byte(byte))?..];
-        let length = rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
-        rest.split_off(..length)
-    })
+    words::find(line.as_bytes(), is_word_byte).map(|place| &line.as_bytes()[place])
 }
 
 /// Returns a hash that is equal for lines with the same punctuation around as many words.
 pub fn layout(line: &str) -> u64 {
-    const ANY_WORD: u8 = 1;
-    let mut hash = 0_u64;
-    let mut was_in_word = false;
-    for byte in line.bytes() {
-        let in_word = is_word_byte(byte);
-        let symbol = if in_word { ANY_WORD } else { byte };
-        let next = (hash ^ u64::from(symbol)).wrapping_mul(FNV_PRIME);
-        // Where words start and end cannot be predicted, so this must not become a branch.
-        hash =
-            std::hint::select_unpredictable((byte != b' ') & !(in_word & was_in_word), next, hash);
-        was_in_word = in_word;
+    let mut hash = 0;
+    let mut was_in_word = 0;
+    for block in line.as_bytes().chunks(words::BLOCK).map(words::block_of) {
+        let in_word = words::bits(&block, is_word_byte);
+        let is_past_a_words_start = in_word & (in_word << 1 | was_in_word);
+        for at in words::positions(words::bits(&block, |it| it != b' ') & !is_past_a_words_start) {
+            let symbol = select_unpredictable(in_word >> at & 1 == 1, b'a', block[at]);
+            hash = words::mix(hash, symbol.into());
+        }
+        was_in_word = in_word >> (words::BLOCK - 1);
     }
     hash
 }
@@ -78,15 +63,15 @@ pub fn kinds(lines: &[&str]) -> FxHashMap<u64, Vec<usize>> {
         // A failure must not hide in a column of names.
         let may_hide_failure = has_free_words && critical::severity(line).is_some();
         let mut kind = if may_hide_failure { shape::template(line) } else { 0 };
-        for (word, column) in words(line).zip(&columns) {
+        let text = line.as_bytes();
+        for (place, column) in words::find(text, is_word_byte).zip(&columns) {
+            let (word, has_digit) = words::hash_and_digit(text, place.clone());
             let tells = match column {
                 Column::Telling => true,
-                Column::Numeric => !is_id(word),
+                Column::Numeric => !(has_digit | is_hex_id(&text[place])),
                 Column::Free => false,
             };
-            if tells {
-                kind = xxh3_64_with_seed(word, kind);
-            }
+            kind = select_unpredictable(tells, words::mix(kind, word), kind);
         }
         kinds.entry(kind).or_default().push(nth);
     }
@@ -94,16 +79,11 @@ pub fn kinds(lines: &[&str]) -> FxHashMap<u64, Vec<usize>> {
 }
 
 fn columns(lines: &[&str]) -> Vec<Column> {
-    let sample: Vec<&str> = lines.iter().step_by(lines.len().div_ceil(SAMPLE)).copied().collect();
-    let mut values: Vec<FxHashMap<&[u8], usize>> = Vec::new();
-    for (column, word) in sample.iter().flat_map(|line| words(line).enumerate()) {
-        values.resize_with(values.len().max(column + 1), FxHashMap::default);
-        *values[column].entry(word).or_default() += 1;
-    }
-    let mut columns: Vec<Column> =
-        values.iter().map(|values| classify(values, sample.len())).collect();
+    let sample = lines.iter().step_by(lines.len().div_ceil(SAMPLE));
+    let values = Values::by_column(sample.clone().map(|line| words(line)));
+    let mut columns = Vec::from_iter(values.iter().map(|values| classify(values, sample.len())));
     // Where many words vary, these are different messages that happen to have one layout.
-    let worded = values.iter().filter(|values| values.keys().any(|word| !is_id(word))).count();
+    let worded = values.iter().filter(|values| values.iter().any(|(word, _)| !is_id(word))).count();
     let free = columns.iter().filter(|column| **column == Column::Free).count();
     if free * 4 > worded {
         for column in &mut columns {
@@ -116,17 +96,16 @@ fn columns(lines: &[&str]) -> Vec<Column> {
 }
 
 /// Judges a column by how often each of its `values` occurs in a sample of so many `lines`.
-fn classify(values: &FxHashMap<&[u8], usize>, lines: usize) -> Column {
-    let commonest = values.values().copied().max().unwrap_or(0);
-    let names: FxHashSet<u64> =
-        values.keys().filter(|word| !is_id(word)).map(|word| xxh3_64(word)).collect();
-    let is_http_status = |word: &&[u8]| {
+fn classify(values: &Values, lines: usize) -> Column {
+    let commonest = values.iter().map(|(_, count)| count).max().unwrap_or(0);
+    let words = || values.iter().map(|(word, _)| word);
+    let is_http_status = |word: &[u8]| {
         word.len() == 3 && (b'1'..=b'5').contains(&word[0]) && word.iter().all(u8::is_ascii_digit)
     };
     let is_mostly_one_value = values.len() > 1 && commonest * 10 >= lines * 8;
-    if values.len() <= MOST_STATES && (values.keys().all(is_http_status) || is_mostly_one_value) {
+    if values.len() <= MOST_STATES && (words().all(is_http_status) || is_mostly_one_value) {
         Column::Telling
-    } else if names.len() > MOST_WORDS {
+    } else if words().filter(|word| !is_id(word)).nth(MOST_WORDS).is_some() {
         Column::Free
     } else {
         Column::Numeric
@@ -134,6 +113,10 @@ fn classify(values: &FxHashMap<&[u8], usize>, lines: usize) -> Column {
 }
 
 fn is_id(word: &[u8]) -> bool {
-    word.iter().any(u8::is_ascii_digit)
-        || (word.len() >= SHORTEST_HEX_ID && word.iter().all(u8::is_ascii_hexdigit))
+    word.iter().any(u8::is_ascii_digit) || is_hex_id(word)
+}
+
+fn is_hex_id(word: &[u8]) -> bool {
+    let is_hex = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & byte.is_ascii_hexdigit());
+    word.first_chunk::<SHORTEST_HEX_ID>().is_some_and(|start| is_hex(start) && is_hex(word))
 }

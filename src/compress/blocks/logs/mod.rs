@@ -3,6 +3,7 @@
 mod kinds;
 mod odd_values;
 mod outliers;
+mod values;
 
 use std::ops::Range;
 

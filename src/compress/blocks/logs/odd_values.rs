@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::kinds::words;
+use super::values::Values;
 use crate::text::shape;
 
 /// The usual values of a column are found in this many records, evenly spread.
@@ -33,35 +34,39 @@ pub fn split<'w, Words: Iterator<Item = &'w [u8]>>(
     records: Vec<usize>,
     words: impl Fn(usize) -> Words,
 ) -> Vec<Vec<usize>> {
-    let sample = Vec::from_iter(records.iter().step_by(records.len().div_ceil(SAMPLE)));
-    let mut counts_by_column: Vec<FxHashMap<&[u8], usize>> = Vec::new();
-    for (column, word) in sample.iter().flat_map(|&&record| words(record).enumerate()) {
-        counts_by_column.resize_with(counts_by_column.len().max(column + 1), FxHashMap::default);
-        *counts_by_column[column].entry(word).or_default() += 1;
+    let sample = records.iter().step_by(records.len().div_ceil(SAMPLE));
+    let values = Values::by_column(sample.clone().map(|&record| words(record)));
+    let mut usual = Vec::from_iter(values.iter().map(|values| usual_values(values, sample.len())));
+    // If the sample was all of them, a column with no other values has nothing more to tell.
+    for (usual, values) in usual.iter_mut().zip(&values) {
+        if sample.len() == records.len() && usual.len() == values.len() {
+            usual.clear();
+        }
     }
-    let usual =
-        Vec::from_iter(counts_by_column.iter().map(|counts| usual_values(counts, sample.len())));
+    if usual.iter().all(Vec::is_empty) {
+        return vec![records];
+    }
 
     let mut groups: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for record in records {
         let mut oddness = 0;
-        for (column, (word, usual)) in words(record).zip(&usual).enumerate() {
-            if !usual.is_empty() && !usual.contains(&word) {
+        words(record).enumerate().for_each(|(column, word)| {
+            if usual.get(column).is_some_and(|usual| !usual.is_empty() && !usual.contains(&word)) {
                 oddness = xxh3_64_with_seed(word, oddness ^ column as u64);
             }
-        }
+        });
         groups.entry(oddness).or_default().push(record);
     }
     groups.into_values().collect()
 }
 
 /// The few values that nearly all of so many `records` have in a column, or none if it is not steady.
-fn usual_values<'w>(counts: &FxHashMap<&'w [u8], usize>, records: usize) -> Vec<&'w [u8]> {
+fn usual_values<'w>(values: &Values<'w>, records: usize) -> Vec<&'w [u8]> {
     let most_rare = (records / ONE_IN).max(1);
-    let usual = Vec::from_iter(counts.iter().filter(|(_, count)| **count > most_rare));
-    let others = records - usual.iter().map(|(_, count)| **count).sum::<usize>();
+    let usual = Vec::from_iter(values.iter().filter(|(_, count)| *count > most_rare));
+    let others = records - usual.iter().map(|(_, count)| count).sum::<usize>();
     if usual.len() > MOST_USUAL || others > most_rare || records < usual.len() * FEWEST_EACH {
         return Vec::new();
     }
-    usual.into_iter().map(|(word, _)| *word).collect()
+    usual.into_iter().map(|(word, _)| word).collect()
 }

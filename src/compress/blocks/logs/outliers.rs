@@ -17,6 +17,9 @@ pub fn find(lines: &[&str]) -> Vec<usize> {
         return Vec::new();
     }
     let limits = limits(lines);
+    if limits.is_empty() {
+        return Vec::new();
+    }
     let mut found = Vec::new();
     for (nth, line) in lines.iter().enumerate() {
         let excess = excess(line, &limits);
@@ -28,23 +31,29 @@ pub fn find(lines: &[&str]) -> Vec<usize> {
     found.into_iter().take(MOST_OUTLIERS).map(|(nth, _)| nth).collect()
 }
 
-/// Returns for each column the value above which it stands out, if it always holds a measure.
+/// Returns for each column the value above which it stands out, if it always holds a measure. The
+/// list ends with the last such column.
 fn limits(lines: &[&str]) -> Vec<Option<f64>> {
-    let sample: Vec<&str> = lines.iter().step_by(lines.len().div_ceil(SAMPLE)).copied().collect();
-    let mut columns: Vec<Vec<f64>> = Vec::new();
-    for (column, word) in sample.iter().flat_map(|line| words(line).enumerate()) {
-        columns.resize_with(columns.len().max(column + 1), Vec::new);
-        columns[column].extend(measure(word));
+    let sample = lines.iter().step_by(lines.len().div_ceil(SAMPLE));
+    let mut columns = Vec::from_iter(words(lines[0]).map(|_| Some(Vec::new())));
+    for line in sample {
+        let mut words = words(line);
+        for column in &mut columns {
+            let word = words.next();
+            if let Some(values) = column {
+                match word.and_then(measure) {
+                    Some(value) => values.push(value),
+                    None => *column = None,
+                }
+            }
+        }
+        while columns.pop_if(|column| column.is_none()).is_some() {}
     }
     let limit = |mut values: Vec<f64>| {
-        if values.len() != sample.len() {
-            return None;
-        }
         values.sort_by(f64::total_cmp);
-        let usual = values[(values.len() - 1) * 2 / 3];
-        Some(usual.max(LEAST_USUAL) * FACTOR)
+        values[(values.len() - 1) * 2 / 3].max(LEAST_USUAL) * FACTOR
     };
-    columns.into_iter().map(limit).collect()
+    columns.into_iter().map(|column| column.map(limit)).collect()
 }
 
 /// Returns the greatest ratio of a measure in `line` to the limit of its column.

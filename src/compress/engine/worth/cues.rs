@@ -1,15 +1,16 @@
 //! What one line shows, taken by itself, that bears on whether it explains a failure.
 
+use std::hint::select_unpredictable;
+
 use once_cell::sync::Lazy;
 
 use crate::compress::marks::critical::{self, Severity};
 use crate::compress::marks::outcome::{self, Outcome};
 use crate::text::keywords::Keywords;
-use crate::text::shape;
+use crate::text::{shape, words};
 
 /// Only this many bytes of a line are read.
 const LONGEST: usize = 300;
-const FNV_PRIME: u64 = 0x0100_0000_01B3;
 
 /// Something that a line may show.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +112,7 @@ impl Cues {
 
     /// Returns the position in [`Cue`] of each one that the line has.
     pub fn positions(self) -> impl Iterator<Item = usize> {
-        (0..=Cue::Numbered as usize).filter(move |position| self.0 & (1 << position) != 0)
+        words::positions(self.0.into())
     }
 
     fn add(&mut self, cue: Cue) {
@@ -159,8 +160,8 @@ impl Cues {
         let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
         let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
         self.add_if(Cue::Command, line.starts_with("$ ") || line.starts_with("-- Run "));
-        self.add_if(Cue::Frame, starts(&["at ", "from ", "File \"", "#"]) && has_place(text));
         self.add_if(Cue::Place, has_place(text));
+        self.add_if(Cue::Frame, self.has(Cue::Place) && starts(&["at ", "from ", "File \"", "#"]));
         self.add_if(Cue::Change, after_number.starts_with(['+', '-']) || text.starts_with("E "));
         self.add_if(
             Cue::Numbered,
@@ -192,18 +193,12 @@ fn has_place(text: &str) -> bool {
 /// Returns a hash that is equal for lines that have the same cues and differ only in their numbers. A
 /// lone 0 is no such number, as `0 failed` and `3 failed` are far apart.
 pub fn wording(line: &str) -> u64 {
-    let mut hash = 0_u64;
-    let mut word = 0_u64;
-    let mut has_digit = false;
-    for byte in line.bytes().take(LONGEST).chain([b' ']) {
-        if byte.is_ascii_alphanumeric() || !byte.is_ascii() {
-            word = word.rotate_left(7) ^ u64::from(byte);
-            has_digit |= byte.is_ascii_digit();
-        } else if word != 0 {
-            let varies = has_digit && word != u64::from(b'0');
-            hash = (hash.rotate_left(5) ^ if varies { 1 } else { word }).wrapping_mul(FNV_PRIME);
-            (word, has_digit) = (0, false);
-        }
+    let text = &line.as_bytes()[..line.len().min(LONGEST)];
+    let mut hash = 0;
+    for place in words::find(text, words::is_letter_or_digit) {
+        let is_zero = (place.len() == 1) & (text[place.start] == b'0');
+        let (word, has_digit) = words::hash_and_digit(text, place);
+        hash = words::mix(hash, select_unpredictable(has_digit & !is_zero, 0, word));
     }
     let mark = line.trim_ascii_start().bytes().find(|byte| !byte.is_ascii_digit());
     hash ^ u64::from(mark.unwrap_or(0))

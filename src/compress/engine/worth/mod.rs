@@ -64,20 +64,36 @@ struct Wording {
     first: usize,
     last: usize,
     lines: usize,
+    /// The logarithm of that number.
+    commonness: f32,
+    /// The weight that each of its lines gives to those around it, for each set of [`NEIGHBOURS`].
+    strengths: [f32; NEIGHBOURS.len()],
 }
 
 impl Wording {
+    fn starting_at(at: usize, line: &str) -> Self {
+        let strengths = [0.0; NEIGHBOURS.len()];
+        Self { cues: Cues::of(line), first: at, last: at, lines: 0, commonness: 0.0, strengths }
+    }
+
     /// What stands all over the output says little about one place in it.
-    fn strength(&self, set: usize) -> f32 {
-        if self.cues.has_any(NEIGHBOURS[set]) { (self.lines as f32).sqrt().recip() } else { 0.0 }
+    fn weigh(&mut self) {
+        self.commonness = (self.lines as f32).ln();
+        let strength = (self.lines as f32).sqrt().recip();
+        self.strengths =
+            std::array::from_fn(|set| f32::from(self.cues.has_any(NEIGHBOURS[set])) * strength);
     }
 }
+
+/// Takes a piece's position, a signal, and the values of that signal and of those after it.
+trait Add: FnMut(usize, usize, &[f32]) {}
+impl<F: FnMut(usize, usize, &[f32])> Add for F {}
 
 pub fn of(pieces: &[Piece]) -> Vec<Worth> {
     let (wordings, wording_of) = wordings(pieces);
     let lines = Vec::from_iter(wording_of.iter().map(|&nth| &wordings[nth]));
     let mut scores = vec![0.0; pieces.len()];
-    let mut add = |at: usize, signal: usize, value: f32| scores[at] += WEIGHTS[signal] * value;
+    let mut add = |at: usize, first: usize, values: &[f32]| scores[at] += weighed(first, values);
     add_own_signals(pieces, &lines, &mut add);
     add_steps(&lines, &mut add);
     add_neighbours(&lines, &mut add);
@@ -89,6 +105,19 @@ pub fn of(pieces: &[Piece]) -> Vec<Worth> {
             && line.cues.has_any(&[Cue::Error, Cue::FailedRow, Cue::ExitsBadly]),
     };
     lines.iter().enumerate().map(worth).collect()
+}
+
+/// The weighted sum of the signals from `first` on. Four sums side by side are far quicker than one.
+#[inline(always)]
+fn weighed(first: usize, values: &[f32]) -> f32 {
+    let (values, last_values) = values.as_chunks::<4>();
+    let (weights, last_weights) = WEIGHTS[first..].split_at(values.len() * 4);
+    let mut sums = [0.0; 4];
+    for (values, weights) in values.iter().zip(weights.as_chunks::<4>().0) {
+        sums = std::array::from_fn(|lane| sums[lane] + values[lane] * weights[lane]);
+    }
+    let last = last_values.iter().zip(last_weights).map(|(value, weight)| value * weight);
+    sums.into_iter().chain(last).sum()
 }
 
 /// Turns scores into shares. Each line passes some of its own to its neighbours, as an explanation is a
@@ -113,25 +142,26 @@ fn wordings(pieces: &[Piece]) -> (Vec<Wording>, Vec<usize>) {
     for (at, piece) in pieces.iter().enumerate() {
         let nth = *known.entry(cues::wording(&piece.text)).or_insert(wordings.len());
         if nth == wordings.len() {
-            wordings.push(Wording { cues: Cues::of(&piece.text), first: at, last: at, lines: 0 });
+            wordings.push(Wording::starting_at(at, &piece.text));
         }
         wordings[nth].last = at;
         wordings[nth].lines += 1;
         wording_of.push(nth);
     }
+    wordings.iter_mut().for_each(Wording::weigh);
     (wordings, wording_of)
 }
 
-fn add_own_signals(pieces: &[Piece], lines: &[&Wording], add: &mut impl FnMut(usize, usize, f32)) {
+fn add_own_signals(pieces: &[Piece], lines: &[&Wording], add: &mut impl Add) {
     for (at, (piece, line)) in pieces.iter().zip(lines).enumerate() {
         for cue in line.cues.positions() {
-            add(at, cue, 1.0);
+            add(at, cue, &[1.0]);
         }
         let length = piece.text.trim_ascii().len();
         for (standing, value) in [
             (Standing::FirstOfItsWording, f32::from(line.first == at)),
             (Standing::LastOfItsWording, f32::from(line.last == at)),
-            (Standing::Commonness, (line.lines as f32).ln()),
+            (Standing::Commonness, line.commonness),
             (Standing::Indented, f32::from(piece.text.starts_with([' ', '\t']))),
             (Standing::Length, (1.0 + length as f32).ln()),
             (Standing::NearlyEmpty, f32::from(length < "word".len() || piece.lines == 0)),
@@ -143,7 +173,7 @@ fn add_own_signals(pieces: &[Piece], lines: &[&Wording], add: &mut impl FnMut(us
             (Standing::DistanceFromEnd, distance(pieces.len() - at)),
             (Standing::Position, at as f32 / pieces.len() as f32),
         ] {
-            add(at, standing as usize, value);
+            add(at, standing as usize, &[value]);
         }
     }
 }
@@ -153,7 +183,7 @@ fn distance(lines: usize) -> f32 {
     (1.0 + lines as f32 / 10.0).ln()
 }
 
-fn add_steps(lines: &[&Wording], add: &mut impl FnMut(usize, usize, f32)) {
+fn add_steps(lines: &[&Wording], add: &mut impl Add) {
     let first_bad_exit = lines.iter().position(|line| line.cues.has(Cue::ExitsBadly));
     // Output that tells of no status ends in that of the command itself.
     let mut bad_exit = first_bad_exit.is_none().then_some(lines.len());
@@ -164,8 +194,8 @@ fn add_steps(lines: &[&Wording], add: &mut impl FnMut(usize, usize, f32)) {
             bad_exit = None;
         }
         if let Some(exit) = bad_exit {
-            add(at, Standing::InFailedStep as usize, 1.0);
-            add(at, Standing::DistanceFromBadExit as usize, distance(exit - at));
+            add(at, Standing::InFailedStep as usize, &[1.0]);
+            add(at, Standing::DistanceFromBadExit as usize, &[distance(exit - at)]);
         }
         if line.cues.has(Cue::Command) {
             bad_exit = None;
@@ -173,23 +203,26 @@ fn add_steps(lines: &[&Wording], add: &mut impl FnMut(usize, usize, f32)) {
         add(
             at,
             Standing::AfterABadExit as usize,
-            f32::from(first_bad_exit.is_some_and(|it| it < at)),
+            &[f32::from(first_bad_exit.is_some_and(|it| it < at))],
         );
     }
 }
 
-/// Each set of cues has six signals: for each fading, what lies above the line and what lies below it.
-fn add_neighbours(lines: &[&Wording], add: &mut impl FnMut(usize, usize, f32)) {
+/// Each set of cues has six signals: for what lies above the line and then for what lies below it,
+/// one for each fading.
+fn add_neighbours(lines: &[&Wording], add: &mut impl Add) {
+    const ON_A_SIDE: usize = FADINGS.len() * NEIGHBOURS.len();
     let first_signal = Standing::AfterABadExit as usize + 1;
     for (side, is_from_above) in [true, false].into_iter().enumerate() {
-        let mut weights = [[FAINTEST; FADINGS.len()]; NEIGHBOURS.len()];
+        let mut weights = [[FAINTEST; NEIGHBOURS.len()]; FADINGS.len()];
         for nth in 0..lines.len() {
             let at = if is_from_above { nth } else { lines.len() - 1 - nth };
-            for (set, weights) in weights.iter_mut().enumerate() {
-                for (reach, weight) in weights.iter_mut().enumerate() {
-                    let signal = first_signal + (set * FADINGS.len() + reach) * 2 + side;
-                    add(at, signal, *weight / (1.0 + *weight));
-                    *weight = (*weight * FADINGS[reach] + lines[at].strength(set)).max(FAINTEST);
+            let all = weights.as_flattened();
+            let values: [f32; ON_A_SIDE] = std::array::from_fn(|nth| all[nth] / (1.0 + all[nth]));
+            add(at, first_signal + side * ON_A_SIDE, &values);
+            for (weights, fading) in weights.iter_mut().zip(FADINGS) {
+                for (weight, strength) in weights.iter_mut().zip(lines[at].strengths) {
+                    *weight = (*weight * fading + strength).max(FAINTEST);
                 }
             }
         }

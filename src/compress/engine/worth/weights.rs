@@ -40,15 +40,12 @@ pub const WEIGHTS: [f32; 93] = [
     2.40, // InFailedStep
     -0.30, // DistanceFromBadExit
     -0.52, // AfterABadExit
-    // Each row is one set of neighbours: above and below the line, from the nearest reach to the furthest.
-    0.72, 0.39, 0.46, 1.04, 0.63, 1.09, // errors
-    0.15, 0.18, 0.03, 0.20, 0.70, 0.51, // complaints
-    0.26, 0.34, 0.25, 0.02, 0.59, -0.08, // comparisons
-    -0.18, 0.14, -0.07, 1.77, -0.23, 2.09, // bad exits
-    0.24, 0.00, -0.50, 0.57, -0.99, 0.55, // counts of failures
-    0.35, 0.03, 0.41, -0.19, -0.08, -0.10, // counts of tests
-    0.49, 0.64, 0.35, 0.71, 0.45, 0.60, // places
-    0.05, -0.09, 0.76, -0.02, -0.22, -0.57, // changes
-    -1.01, -0.76, 0.45, 1.05, 0.02, 1.57, // passes and skips
-    -0.16, -0.71, 0.50, -0.90, 0.85, -0.24, // routine
+    // Each column is one set of neighbours: errors, complaints, comparisons, bad exits, counts of
+    // failures, counts of tests, places, changes, passes and skips, and routine.
+    0.72, 0.15, 0.26, -0.18, 0.24, 0.35, 0.49, 0.05, -1.01, -0.16, // above, near
+    0.46, 0.03, 0.25, -0.07, -0.50, 0.41, 0.35, 0.76, 0.45, 0.50, // above, further
+    0.63, 0.70, 0.59, -0.23, -0.99, -0.08, 0.45, -0.22, 0.02, 0.85, // above, furthest
+    0.39, 0.18, 0.34, 0.14, 0.00, 0.03, 0.64, -0.09, -0.76, -0.71, // below, near
+    1.04, 0.20, 0.02, 1.77, 0.57, -0.19, 0.71, -0.02, 1.05, -0.90, // below, further
+    1.09, 0.51, -0.08, 2.09, 0.55, -0.10, 0.60, -0.57, 1.57, -0.24, // below, furthest
 ];

@@ -2,10 +2,14 @@
 //!
 //! Other characters work as literals, and in a class written `(?u:[✓✔])`.
 
+mod gate;
+
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer};
+
+use self::gate::Gate;
 
 /// Makes a `&'static Pattern` from a literal. It is compiled on first use, and only once.
 macro_rules! pattern {
@@ -23,35 +27,42 @@ pub(crate) use pattern;
 ///
 /// `\w`, `\d`, `\s` and `\b` know only ASCII, and `.` matches one byte. Every span that is returned
 /// is widened to whole characters, so slicing the text with it cannot panic.
-#[derive(Clone, Debug)]
-pub struct Pattern(Regex);
+#[derive(Debug)]
+pub struct Pattern {
+    regex: Regex,
+    gate: Gate,
+}
 
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, regex::Error> {
-        RegexBuilder::new(source).unicode(false).build().map(Self)
+        Ok(Self { regex: RegexBuilder::new(source).unicode(false).build()?, gate: Gate::default() })
     }
 
     /// Whether the pattern matches anywhere in `text`.
     pub fn matches(&self, text: &str) -> bool {
-        self.0.is_match(text.as_bytes())
+        self.may_match(text) && self.regex.is_match(text.as_bytes())
+    }
+
+    fn may_match(&self, text: &str) -> bool {
+        self.gate.lets_through(&self.regex, text.as_bytes())
     }
 
     pub fn find(&self, text: &str) -> Option<Range<usize>> {
-        self.0.find(text.as_bytes()).map(|found| whole_characters(text, found.range()))
+        self.regex.find(text.as_bytes()).map(|found| whole_characters(text, found.range()))
     }
 
     pub fn find_all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.0.find_iter(text.as_bytes()).map(|found| whole_characters(text, found.range()))
+        self.regex.find_iter(text.as_bytes()).map(|found| whole_characters(text, found.range()))
     }
 
     /// Returns `text` without what matches.
     pub fn remove(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.0.replace_all(text.as_bytes(), &b""[..])).into_owned()
+        String::from_utf8_lossy(&self.regex.replace_all(text.as_bytes(), &b""[..])).into_owned()
     }
 
     /// Returns where groups 1 to `N` matched. A group that took no part is empty.
     pub fn spans<const N: usize>(&self, text: &str) -> Option<[Range<usize>; N]> {
-        let groups = self.0.captures(text.as_bytes())?;
+        let groups = self.may_match(text).then(|| self.regex.captures(text.as_bytes()))??;
         Some(std::array::from_fn(|at| {
             groups.get(at + 1).map_or(0..0, |group| whole_characters(text, group.range()))
         }))
