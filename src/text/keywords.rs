@@ -125,10 +125,9 @@ impl Keywords {
     #[inline(always)]
     fn sift(&self, chunk: &[u8; READ]) -> u64 {
         const LOW_BITS: u128 = u128::from_le_bytes([(1 << GROUPS) - 1; 16]);
-        let entry = |at| self.sieve[hash([chunk[at], chunk[at + 1], chunk[at + 2], chunk[at + 3]])];
         let mut entries = [0; STRIDE + 1];
-        for (at, own) in entries.iter_mut().enumerate() {
-            *own = entry(at);
+        for (at, entry) in entries.iter_mut().enumerate() {
+            *entry = chunk[at..].first_chunk().map_or(0, |&bytes| self.sieve[hash(bytes)]);
         }
         let entries = u128::from_le_bytes(entries);
         let mut pairs = entries & entries >> (8 + GROUPS) & LOW_BITS;

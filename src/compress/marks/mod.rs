@@ -143,7 +143,11 @@ impl<'a> Marks<'a> {
     /// `task` is given, it has only that task's lines.
     pub fn sheet(&mut self, stretch: std::ops::Range<usize>, task: Option<&str>) -> Sheet<'_, 'a> {
         let mut open = Vec::with_capacity(stretch.len());
-        open.extend(stretch.filter(|&at| self.lines[at].is_open() && self.lines[at].is_of(task)));
+        for (at, line) in stretch.clone().zip(&self.lines[stretch]) {
+            if line.is_open() && line.is_of(task) {
+                open.push(at);
+            }
+        }
         Sheet::new(self, open)
     }
 

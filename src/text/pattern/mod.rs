@@ -39,10 +39,12 @@ impl Pattern {
     }
 
     /// Whether the pattern matches anywhere in `text`.
+    #[inline]
     pub fn matches(&self, text: &str) -> bool {
         self.may_match(text) && self.regex.is_match(text.as_bytes())
     }
 
+    #[inline]
     fn may_match(&self, text: &str) -> bool {
         self.gate.lets_through(&self.regex, text.as_bytes())
     }
