@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 from drivers import drive
@@ -36,6 +37,11 @@ class Claude(ShorteningTest):
         box = self.enterContext(Sandbox("claude", shell))
         add_failing_tests(box)
         box.set_up_ts("--mode", mode)
+        return box
+
+    def box_without_mod(self, shell: str = "/bin/bash") -> Sandbox:
+        box = self.box(shell=shell)
+        shutil.rmtree(box.path("~/.claude/skills/ts"))
         return box
 
     def check_failing_run(self, box: Sandbox) -> None:
@@ -99,7 +105,7 @@ class Claude(ShorteningTest):
                 self.assert_shortened(failed)
 
     def test_doctor_counts_the_calls_that_a_shell_did_not_hand_over(self) -> None:
-        box = self.box()
+        box = self.box_without_mod()
         settings = json.loads(box.path(SETTINGS).read_text())
         hook = settings["hooks"]["SessionStart"][0]["hooks"][0]
         installed = hook["command"]
@@ -167,7 +173,7 @@ class Claude(ShorteningTest):
         steps = ["pgrep -f nobody_runs_this; echo $?", "pkill -f nor_this; echo $?"]
         for shell in ("/bin/bash", "/usr/bin/zsh"):
             with self.subTest(shell):
-                box = self.box(shell=shell)
+                box = self.box_without_mod(shell)
                 results = drive(box, steps).results
                 self.assertEqual([it.text for it in results], ["1", "1"])
                 self.assertIn("2 that name pgrep", box.run("ts doctor").stdout)

@@ -104,7 +104,7 @@ class ClaudeTakeOver(ShorteningTest):
                     case "syntax":
                         edit(box, "export function", "export funct")
                     case "throws":
-                        edit(box, "info.transcriptPath", "info.no.such")
+                        edit(box, ").transcriptPath", ").no.such")
                     case "no stream":
                         edit(box, '"hook-stream"', '"unknown"')
                     case "managed":

@@ -41,7 +41,7 @@ impl Reach {
             Self::Reached => "reached ts",
             Self::NotHandedOver => {
                 "that the host's shell did not hand over, of which a success is still shortened \
-                 afterwards but a failure is neither shortened nor masked"
+                 afterwards, but a failure may be cut by the host, and without the mod unmasked"
             }
             Self::NotRewritten => "that could not be rewritten within your rules",
             Self::Background => "that ran in the background or were interrupted",

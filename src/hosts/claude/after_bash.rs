@@ -34,7 +34,8 @@ pub fn answer(
     let watched = output_files::stop(id);
     let line = payload["tool_input"]["command"].as_str()?;
     let is_from_mod = take_over::is_from_mod(payload);
-    let copies = scratch::any(&app.environment, payload);
+    let copies =
+        session.and_then(bypass::scratch).or_else(|| scratch::any(&app.environment, payload));
     if was_shortened_on_its_way(app, session, line, id, copies.as_deref()) {
         reach::note(app, NAME, Reach::Reached);
         // The mod sees a failure after this hook, and must not take it a second time.
@@ -48,7 +49,7 @@ pub fn answer(
     let shown = match payload["error"].as_str() {
         _ if is_unfinished(payload) || plan.left_alone.is_some() => None,
         // The host lets only the mod replace a failure.
-        Some(error) => Shown::failure(error).filter(|_| is_from_mod),
+        Some(error) => Shown::failure(error, caller).filter(|_| is_from_mod),
         None => Shown::success(result),
     };
     let Some(shown) = shown else {
@@ -136,7 +137,7 @@ fn whole_output<'p>(shown: &Shown<'p>, watched: &[Arc<File>]) -> Option<Box<dyn 
     }
     match shown.saved_at {
         Some(path) => Some(Box::new(files::open_regular(path).or_log("open the saved output")?)),
-        None if shown.is_excerpt() => None,
+        None if shown.may_be_cut => None,
         None => Some(Box::new(shown.text.as_bytes())),
     }
 }

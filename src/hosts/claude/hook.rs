@@ -142,10 +142,12 @@ fn before_command(
     let HookCall { payload, rewrites } = call;
     let input = &payload["tool_input"];
     let line = input["command"].as_str()?;
+    let is_from_mod = take_over::is_from_mod(payload);
     let announce = |line: &str| {
         let Some(session) = session else { return };
-        let watcher = if take_over::is_from_mod(payload) { watch(app, payload) } else { None };
-        if watcher.is_none() {
+        if is_from_mod {
+            watch_for_output(app, session, payload);
+        } else {
             bypass::close(session);
         }
         let call = Call {
@@ -155,7 +157,7 @@ fn before_command(
             timeout_ms: input["timeout"].as_u64(),
             scratch: if rewrites { scratch::temporary(&app.environment, payload) } else { None },
             most_shown,
-            watcher,
+            mod_fingerprint: is_from_mod.then(|| app.environment.fingerprint()),
             ..Call::default()
         };
         session.announce(line, &call);
@@ -163,7 +165,7 @@ fn before_command(
     if !rewrites {
         announce(line);
         // The mod does not wait for this reply, and the command has yet to run.
-        if take_over::is_from_mod(payload) {
+        if is_from_mod {
             app.pipeline(caller, &app.plan(line)).warm_up(|| true);
         }
         return None;
@@ -188,9 +190,9 @@ fn before_command(
     Some(json!({ "permissionDecision": "allow", "updatedInput": input }))
 }
 
-/// Starts to watch for the call's output file, and returns this process's surroundings.
-fn watch(app: &App, payload: &Value) -> Option<u64> {
-    let scratch = scratch::temporary(&app.environment, payload)?;
-    output_files::start(payload["tool_use_id"].as_str()?, scratch.join(scratch::TASKS))?;
-    Some(bypass::surroundings(&app.environment, &scratch))
+fn watch_for_output(app: &App, session: &Session, payload: &Value) {
+    let folder = bypass::scratch(session).or_else(|| scratch::temporary(&app.environment, payload));
+    if let (Some(folder), Some(id)) = (folder, payload["tool_use_id"].as_str()) {
+        output_files::start(id, folder.join(scratch::TASKS));
+    }
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::module::output_files;
+use crate::pipeline::Caller;
 use crate::text::pattern::pattern;
 
 /// Whatever the user's limit, an excerpt comes from the first so many bytes.
@@ -27,6 +28,7 @@ pub struct Shown<'p> {
     pub exit_code: i32,
     /// The host has saved the whole of a long success here.
     pub saved_at: Option<&'p Path>,
+    pub may_be_cut: bool,
 }
 
 impl<'p> Shown<'p> {
@@ -37,50 +39,34 @@ impl<'p> Shown<'p> {
             // The host takes this status of grep, diff and their like for an answer.
             exit_code: result.get("returnCodeInterpretation").map_or(0, |_| 1),
             saved_at: result["persistedOutputPath"].as_str().map(Path::new),
+            may_be_cut: result["persistedOutputPath"].is_string(),
         })
     }
 
     /// An error with no status is not the command's, and gives `None`.
-    pub fn failure(error: &'p str) -> Option<Self> {
+    pub fn failure(error: &'p str, caller: &Caller) -> Option<Self> {
         let (status_line, text) = error.split_once('\n').unwrap_or((error, ""));
         let exit_code = status_line.strip_prefix("Exit code ")?.parse().ok()?;
-        Some(Self { status_line, text, exit_code, saved_at: None })
+        // The host reads no more bytes than it would show of a success, and does not say so.
+        let is_near_limit =
+            caller.cutoffs.on_success.is_some_and(|limit| text.len() >= limit.most / 10 * 9);
+        let may_be_cut = is_near_limit || parts(text).len() > 1;
+        Some(Self { status_line, text, exit_code, saved_at: None, may_be_cut })
     }
 
     pub fn is_failure(&self) -> bool {
         !self.status_line.is_empty()
     }
 
-    pub fn is_excerpt(&self) -> bool {
-        self.saved_at.is_some() || self.parts().len() > 1
-    }
-
-    /// The stretches of the output between the host's notes on what it cut. A cut may have gone
-    /// through a character.
-    fn parts(&self) -> Vec<&'p str> {
-        let mut parts = Vec::new();
-        let mut start = 0;
-        if self.text.contains(" truncated]") {
-            let notes = pattern!(r"\n\.\.\. \[\d+ \w+ truncated\](?: \.\.\.)?");
-            for note in notes.find_all(self.text) {
-                parts.push(&self.text[start..note.start]);
-                start = note.end;
-            }
-        }
-        parts.push(&self.text[start..]);
-        let is_loose = |c: char| c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
-        parts.into_iter().map(|part| part.trim_matches(is_loose)).collect()
-    }
-
     /// All the bytes that the command wrote, if one of `files` is known to hold them.
     pub fn whole_among(&self, files: &[Arc<File>]) -> Option<Box<dyn Read>> {
         let mut starts = files.iter().filter_map(|file| Some((file, start_of(file).ok()?)));
-        if !self.is_excerpt() {
+        if !self.may_be_cut {
             let is_equal = |start: &[u8]| String::from_utf8_lossy(start).trim() == self.text.trim();
             let (_, bytes) = starts.find(|(_, start)| is_equal(start))?;
             return Some(Box::new(io::Cursor::new(bytes)));
         }
-        let parts = self.parts();
+        let parts = parts(self.text);
         let holds_the_parts = |start: &[u8]| {
             let start = String::from_utf8_lossy(start);
             parts.iter().all(|part| start.contains(part))
@@ -92,6 +78,22 @@ impl<'p> Shown<'p> {
         let length = file.metadata().ok()?.len();
         Some(Box::new(file.clone().take(length)))
     }
+}
+
+/// The stretches of the output between the host's notes on what it cut. A cut may have gone through
+/// a character.
+fn parts(text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    if text.contains(" truncated]") {
+        for note in pattern!(r"\n\.\.\. \[\d+ \w+ truncated\](?: \.\.\.)?").find_all(text) {
+            parts.push(&text[start..note.start]);
+            start = note.end;
+        }
+    }
+    parts.push(&text[start..]);
+    let is_loose = |c: char| c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
+    parts.into_iter().map(|part| part.trim_matches(is_loose)).collect()
 }
 
 fn start_of(file: &File) -> io::Result<Vec<u8>> {

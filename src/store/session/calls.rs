@@ -36,8 +36,8 @@ pub struct Call {
     pub timeout_ms: Option<u64>,
     /// Where the agent can read a file without a prompt.
     pub scratch: Option<PathBuf>,
-    /// A process that waits for this call's output has these surroundings, as a hash.
-    pub watcher: Option<u64>,
+    /// If a process inside the host announced the call, this is a hash of its secrets and settings.
+    pub mod_fingerprint: Option<u64>,
 }
 
 /// A call as it stands on disk.

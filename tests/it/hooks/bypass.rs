@@ -234,3 +234,14 @@ fn an_error_that_is_not_the_commands_is_left_to_the_host() {
     }
     assert_eq!(module.bash(HOW), "");
 }
+
+#[test]
+fn a_failure_that_was_cut_without_a_word_is_read_to_its_end() {
+    let claude = Claude::start("bash");
+    claude.home.write(".claude/settings.json", r#"{"bashOutputMaxChars":4000}"#);
+    let mut module = Mod::in_mid_turn(&claude);
+    claude.cargo_prints(&failing_run(200));
+    let call = module.start("cargo test");
+    let shown = module.run(&call, &[]);
+    assert!(!shown[..4000].contains(CAUSE) && module.finish(&call, &shown[..4000]).contains(CAUSE));
+}

@@ -1,15 +1,14 @@
 //! Lets Bash calls go without the hand-over, which starts `ts` and a second shell for each.
 //!
-//! The mod's process then shortens the output afterwards. That gives the same text only if it sees
+//! The mod's process then shortens the output afterwards. That gives the same text only if it finds
 //! the host's output files, and knows the secrets and settings that the host's shell has. So the
-//! first call of each turn is handed over, and opens the bypass if it finds that to be so.
+//! first call of each turn is handed over. It compares the two, and says where the files are.
 
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
 use crate::config::Environment;
 use crate::store::session::{Call, Session};
+use crate::sys::debug_log::OrLog;
 
 /// The host's shell looks for this file.
 const OPEN: &str = "bypass";
@@ -19,19 +18,20 @@ pub fn path(session: &Session) -> PathBuf {
     session.path_of(OPEN)
 }
 
-/// What the mod's process and the host's shell must agree on. `scratch` holds the output files.
-pub fn surroundings(environment: &Environment, scratch: &Path) -> u64 {
-    let scratch = scratch.canonicalize().unwrap_or_default();
-    xxh3_64_with_seed(scratch.as_os_str().as_encoded_bytes(), environment.fingerprint())
+/// The host's folder for this session's output files and copies, while the bypass is open. A
+/// payload does not tell it: a session that was resumed or cleared has one of another name.
+pub fn scratch(session: &Session) -> Option<PathBuf> {
+    session.read(OPEN)
 }
 
-/// Call this in the process that `call` was handed over to.
+/// Call this in the process that `call` was handed over to, which writes into `scratch`.
 pub fn open_if_safe(session: &Session, call: &Call, environment: &Environment, scratch: &Path) {
-    let Some(watcher) = call.watcher else { return };
-    if watcher != surroundings(environment, scratch) {
-        log::debug!("the shell has other secrets, settings or output files than the mod sees");
-    } else if !session.has_happened(HAS_FAILED) && session.is_first_to(OPEN) {
+    let Some(of_mod) = call.mod_fingerprint else { return };
+    if of_mod != environment.fingerprint() {
+        log::debug!("the shell has other secrets or settings than the mod sees");
+    } else if session.is_writable() && !session.has_happened(HAS_FAILED) {
         log::debug!("the rest of this turn's calls are not handed over");
+        session.write(OPEN, &scratch).or_log("open the bypass");
     }
 }
 

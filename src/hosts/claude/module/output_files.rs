@@ -42,7 +42,7 @@ fn watch() -> MutexGuard<'static, Watch> {
 }
 
 /// Watches `folder` until the call `id` ends.
-pub fn start(id: &str, folder: PathBuf) -> Option<()> {
+pub fn start(id: &str, folder: PathBuf) {
     let (id, started) = (id.to_owned(), Instant::now());
     watch().calls.retain(|(_, started)| started.elapsed() < LONGEST_CALL);
     watch().calls.push((id.clone(), started));
@@ -53,7 +53,7 @@ pub fn start(id: &str, folder: PathBuf) -> Option<()> {
             thread::sleep((started.elapsed() / PAUSES_IN_AGE).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     };
-    thread::Builder::new().spawn(poll).or_log("watch for the host's output file").map(drop)
+    thread::Builder::new().spawn(poll).or_log("watch for the host's output file");
 }
 
 fn open_new_files(folder: &Path, listed: &mut FxHashSet<OsString>) {
