@@ -12,6 +12,7 @@ mod query;
 use std::cell::LazyCell;
 
 use self::hit::Hit;
+use super::lines::starts_with_any;
 use crate::compress::blocks::Context;
 use crate::compress::blocks::paths::nest::{self, Place};
 use crate::compress::blocks::paths::{fair_share, vendored};
@@ -34,6 +35,9 @@ const SHORTEST_RUN: usize = 3;
 /// A line of fewer bytes is never taken for minified code.
 const SHORTEST_MINIFIED: usize = 1500;
 const SEPARATOR: &str = "--";
+/// A search's own complaints start so. The first few are as safe from a cut as its matches.
+const COMPLAINTS: &[&str] = &["grep: ", "ugrep: ", "rg: "];
+const MOST_COMPLAINTS: usize = 5;
 
 const MORE_LINES: Reason = Reason::noise("matching lines");
 const MORE_FILES: Reason = Reason::noise("files").marked();
@@ -43,6 +47,8 @@ type File<'h, 'a> = &'h [Hit<'a>];
 
 pub fn mark(sheet: &mut Sheet, context: &Context) {
     let command = context.command;
+    let complaints = (0..sheet.len()).filter(|&at| starts_with_any(sheet.line(at), COMPLAINTS));
+    sheet.pin(Vec::from_iter(complaints.take(MOST_COMPLAINTS)));
     if query::reads_one_file(command) {
         // Only with numbers can its lines be told from those of a second search in the chain.
         if !command.has_flag(&["-n", "--line-number"]) {
