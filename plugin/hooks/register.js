@@ -1,5 +1,5 @@
 // The Claude Code mod of ts. It only carries events to `ts`, where the logic is.
-// docs/history.md, docs/hosts.md and docs/prompts.md say what it does.
+// docs/claude-code.md, docs/history.md and docs/prompts.md say what it does.
 // @ts-check
 
 /** @typedef {import("claude-code").EngineInterface} Host */
@@ -52,8 +52,10 @@ let transcript;
 let markStarted = () => {};
 /** Until the session has started, the terminal interface does not hear that its hooks have changed. @type {Promise<void>} */
 const hasStarted = new Promise((resolve) => (markStarted = resolve));
-/** The one `ts hook-stream` that answers meanwhile. @type {{ token: import("claude-code").Child, root: string } | undefined} */
+/** The one `ts hook-stream` that answers meanwhile. @type {{ token: import("claude-code").Child, root: string, env: string } | undefined} */
 let held;
+/** The `env` setting. A process that started before it changed does not know its secrets. */
+let envSetting = "";
 /** That process takes one payload at a time. @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
@@ -70,9 +72,9 @@ function release($) {
  * @returns {Promise<string>}
  */
 async function exchange($, root, line) {
-  if (held?.root !== root) release($);
+  if (held?.root !== root || held.env !== envSetting) release($);
   const env = { CLAUDE_PROJECT_DIR: root };
-  held ??= { root, token: (await $.process.open({ argv: [TS, "hook-stream", "claude"], env })).token };
+  held ??= { root, env: envSetting, token: (await $.process.open({ argv: [TS, "hook-stream", "claude"], env })).token };
   const { token } = held;
   const timer = $.clock.after(TIMEOUT_MS, () => release($));
   const read = async () => {
@@ -437,6 +439,7 @@ export function register(on) {
     // An organisation's policy may keep `tool.run` from a mod.
     const mayTake = TS && !e.layers.some(({ source }) => source === "policy");
     const asking = reading.then(async ({ value }) => {
+      envSetting = JSON.stringify(value?.env ?? {});
       if (!mayTake || !value?.hooks || value.disableAllHooks) return undefined;
       await Promise.race([hasStarted, $.clock.sleep(START_MS).catch(() => {})]);
       return hooksWithoutBash($, value.hooks);

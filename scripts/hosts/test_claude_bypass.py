@@ -5,6 +5,7 @@ import json
 from drivers import drive
 from mock_model import Step, Subagent
 from project import A_PASS, PYTEST, ShorteningTest, add_failing_tests, search_original
+from protocols import Call
 from sandbox import Sandbox
 
 SETTINGS = "~/.claude/settings.json"
@@ -86,6 +87,26 @@ class ClaudeBypass(ShorteningTest):
         for result in drive(box, ["./deploy"] * 3).results:
             self.assertIn("sent [masked]", result.text)
         self.assertEqual(self.ways(box), [HANDED_OVER] * 2)
+
+    def test_secrets_from_hooks_and_from_settings_that_change(self) -> None:
+        box = self.box()
+        line = f"echo export HOOK_TOKEN={SECRET} >> $CLAUDE_ENV_FILE"
+        hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": line}]}]}
+        box.update_json(".claude/settings.json", {"hooks": hooks})
+        box.write(".claude/settings.local.json", "{}")
+        box.update_json("new.json", {"env": {"NEW_TOKEN": SECRET[::-1]}})
+        box.write(
+            "deploy", '#!/bin/sh\necho "sent $HOOK_TOKEN $NEW_TOKEN"\n', executable=True
+        )
+        change = "cp new.json .claude/settings.local.json; sleep 5"
+        timed_out = Call("Bash", {"command": "./deploy; sleep 4", "timeout": 2000})
+        run = drive(box, ["./deploy", change, "./deploy", timed_out, HOW])
+        first, _, later, partial, last = (it.text for it in run.results)
+        self.assertIn("sent [masked]", first)
+        for text in (later, partial):
+            self.assertIn("sent [masked] [masked-2]", text)
+        self.assertIn(".output", partial)
+        self.assertEqual(last, BYPASSED)
 
     def test_the_sandbox_hands_every_call_over(self) -> None:
         box = self.box()

@@ -91,7 +91,13 @@ impl App {
 
     /// Decides which processor takes which command of `line`, and learns the values to mask.
     pub fn plan(&self, line: &str) -> Plan<'_> {
-        Plan::for_line(line, &self.registry).with_variables(line, self.environment.texts())
+        self.plan_after("", line)
+    }
+
+    /// The same for a line that comes after `script`, which may export secrets.
+    pub fn plan_after(&self, script: &str, line: &str) -> Plan<'_> {
+        let plan = Plan::for_line(line, &self.registry).after(script, &self.registry);
+        plan.with_variables(line, self.environment.texts())
     }
 
     /// The same for a program and its arguments, which no shell will read.

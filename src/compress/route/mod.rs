@@ -55,6 +55,14 @@ impl<'r> Plan<'r> {
         })
     }
 
+    /// Takes the variables that `script` sets, which the shell runs first, for the line's own.
+    pub fn after(mut self, script: &str, registry: &'r Registry) -> Self {
+        if !script.trim().is_empty() {
+            self.assignments.append(&mut Self::for_line(script, registry).assignments);
+        }
+        self
+    }
+
     /// Learns the secrets among the command's variables: `environment`, and those that the line sets
     /// or gives as flags.
     /// `line` is searched for the variables that it asks for by name.

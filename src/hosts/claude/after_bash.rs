@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::caller::note_other_call;
 use super::module::{bypass, output_files, take_over};
 use super::shown::Shown;
-use super::{NAME, scratch};
+use super::{NAME, env_file, scratch};
 use crate::app::App;
 use crate::compress::engine::Footer;
 use crate::compress::route::{Plan, Step};
@@ -44,7 +44,7 @@ pub fn answer(
         }
         return None;
     }
-    let plan = app.plan(line);
+    let plan = env_file::plan(app, session, line);
     let result = &payload["tool_response"];
     let shown = match payload["error"].as_str() {
         _ if is_unfinished(payload) || plan.left_alone.is_some() => None,
@@ -56,7 +56,11 @@ pub fn answer(
         log::debug!("the result is left alone, a failure, unfinished or an image");
         reach::note(app, NAME, way_taken(&plan, line, call));
         note_other_call(caller);
-        return None;
+        let caller = Caller { copies, ..caller.clone() };
+        return plan
+            .left_alone
+            .is_none()
+            .then(|| masked_start(app.pipeline(&caller, &plan), result))?;
     };
 
     let whole = whole_output(&shown, &watched);
@@ -109,6 +113,16 @@ fn is_unfinished(payload: &Value) -> bool {
     result["interrupted"] == true
         || payload["is_interrupt"] == true
         || result.get("backgroundTaskId").is_some()
+}
+
+/// What a call has printed by its timeout is only masked, since the rest is still to come.
+fn masked_start(pipeline: Pipeline, result: &Value) -> Option<Value> {
+    let start =
+        result["stdout"].as_str().filter(|it| !it.is_empty() && result["isImage"] != true)?;
+    let masked = after::mask(pipeline, start)?;
+    let mut result = result.clone();
+    result["stdout"] = masked.into();
+    Some(json!({ "updatedToolOutput": result }))
 }
 
 /// Says for `ts doctor` why a call was not shortened on its way, unless that is as it should be.

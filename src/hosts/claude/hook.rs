@@ -109,7 +109,8 @@ fn start(app: &App, caller: &Caller, session: Option<&Session>, call: HookCall) 
             Some(path) => {
                 let ts = app.environment.own_path()?;
                 let bypass = session.map(bypass::path).unwrap_or_default();
-                env_file::write(Path::new(path), &ts, &bypass).or_log("write the env file");
+                env_file::write(Path::new(path), &ts, &bypass, session)
+                    .or_log("write the env file");
             }
             None => log::warn!("the host gave no env file, so failing runs will not be shortened"),
         }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use super::caller::{Announced, SESSION_VARIABLE, caller_for, most_shown};
 use super::module::bypass;
-use super::scratch;
+use super::{env_file, scratch};
 use crate::app::{Agent, App};
 use crate::compress::route::{Plan, own};
 use crate::config::Environment;
@@ -52,7 +52,7 @@ impl HostShell for Shell {
             |is_running| {
                 let Announced { session, call, .. } = &task.announced;
                 bypass::open_if_safe(session, call, &task.app.environment, &task.scratch);
-                let plan = task.app.plan(&task.line);
+                let plan = env_file::plan(&task.app, Some(session), &task.line);
                 task.app.pipeline(&task.announced.caller, &plan).warm_up(is_running);
                 plan
             },

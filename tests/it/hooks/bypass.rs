@@ -1,17 +1,20 @@
 //! Bash calls that the mod's process shortens afterwards, with no hand-over.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
 use super::claude::{Call, Claude};
-use super::{CAUSE, SECRET, SHELLS, booked, copy_path, failing_run, payload};
+use super::{CAUSE, SECRET, SHELLS, booked, copy_path, failing_run, payload, reply};
 use crate::support::{TS, eventually, prose, test_run};
 
 /// Only a line that was handed over finds this variable set.
 const HOW: &str = "echo ${__ts_inner:+handed over}";
+/// It has no shape that would give it away.
+const PASSWORD: &str = "Zx81kQpL3vN7wTy2";
 
 /// A stand-in for the mod, with its one `ts hook-stream`.
 struct Mod<'c> {
@@ -152,7 +155,7 @@ fn either_way_gives_the_same_text_and_the_same_original() {
 
 #[test]
 fn a_shell_with_a_secret_or_a_setting_of_its_own_goes_on_handing_over() {
-    for own in [("DB_PASSWORD", "Zx81kQpL3vN7wTy2"), ("TOKEN_SAVER_DELTA", "false")] {
+    for own in [("DB_PASSWORD", PASSWORD), ("TOKEN_SAVER_DELTA", "false")] {
         let claude = Claude::start("bash");
         let mut module = Mod::load(&claude);
         for _ in 0..2 {
@@ -244,4 +247,31 @@ fn a_failure_that_was_cut_without_a_word_is_read_to_its_end() {
     let call = module.start("cargo test");
     let shown = module.run(&call, &[]);
     assert!(!shown[..4000].contains(CAUSE) && module.finish(&call, &shown[..4000]).contains(CAUSE));
+}
+
+#[test]
+fn a_start_up_file_that_changes_in_mid_turn_is_heeded() {
+    let claude = Claude::start("zsh");
+    let mut module = Mod::in_mid_turn(&claude);
+    let file = claude.home.write(".zshenv", format!("export DEPLOY_TOKEN={PASSWORD}"));
+    let later = SystemTime::now() + Duration::from_secs(2);
+    File::options().write(true).open(file).unwrap().set_modified(later).unwrap();
+    assert!(module.bash("echo sent $DEPLOY_TOKEN").starts_with("sent [masked]"));
+}
+
+#[test]
+fn a_secret_that_another_hook_exports_is_masked_either_way() {
+    let claude = Claude::start("bash");
+    let mut start = claude.command(TS);
+    let ours = claude.home.write("session-env/sessionstart-hook-0.sh", "");
+    start.args(["hook", "claude"]).env("CLAUDE_ENV_FILE", ours);
+    reply(&mut start, claude.payload("session-start-startup", json!({})).to_string().as_bytes());
+    let exports = format!("export A=1;export DEPLOY_TOKEN=$'{PASSWORD}';\n");
+    claude.home.write("session-env/cwdchanged-hook-0.sh", exports);
+    claude.home.program("deploy", &format!("echo sent {PASSWORD}; exit 1"));
+    let mut module = Mod::load(&claude);
+    for shown in [(); 2].map(|()| module.bash("deploy")) {
+        assert!(shown.starts_with("Exit code 1\nsent [masked]"), "{shown}");
+    }
+    assert_eq!(module.bash(HOW), "");
 }

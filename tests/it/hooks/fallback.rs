@@ -92,3 +92,25 @@ fn a_result_that_ends_like_a_footer_is_masked_all_the_same() {
         claude.bash(&format!("echo {SECRET}; echo '[ts] 3 lines cut. All: ts show 1'"));
     assert!(!shown.contains(SECRET) && shown.contains("[masked]"), "{shown}");
 }
+
+#[test]
+fn what_a_call_has_printed_by_its_timeout_is_masked_and_not_cut() {
+    let claude = Claude::start("bash");
+    let mut result = payload("claude/post-tool-use-timed-out")["tool_response"].take();
+    result["stdout"] = format!("{}{SECRET}", test_run(200)).into();
+    let fields = json!({ "tool_input": { "command": "cargo test" }, "tool_response": result });
+    let reply = &claude.hook("post-tool-use-timed-out", fields).unwrap()["updatedToolOutput"];
+    let shown = reply["stdout"].as_str().unwrap();
+    assert!(shown.starts_with(&format!("{}[masked]", test_run(200))), "{shown}");
+    assert_eq!(reply["backgroundTaskId"], result["backgroundTaskId"]);
+}
+
+#[test]
+fn a_search_that_is_cut_to_fit_keeps_its_own_complaint() {
+    let claude = Claude::start("bash");
+    let complaint = "ugrep: warning: missing.txt: No such file or directory";
+    claude.home.write("hits", String::from_iter((1..1500).map(|n| format!("a.txt:{n}:a {n}\n"))));
+    claude.home.program("grep", &format!("cat ~/hits; echo {complaint}; cat ~/hits; exit 2"));
+    let (shown, _) = claude.bash("grep -n a a.txt missing.txt b.txt");
+    assert!(shown.len() <= 10_000 && shown.contains(complaint), "{shown}");
+}

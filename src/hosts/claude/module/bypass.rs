@@ -29,6 +29,7 @@ pub fn open_if_safe(session: &Session, call: &Call, environment: &Environment, s
     let Some(of_mod) = call.mod_fingerprint else { return };
     if of_mod != environment.fingerprint() {
         log::debug!("the shell has other secrets or settings than the mod sees");
+        close(session);
     } else if session.is_writable() && !session.has_happened(HAS_FAILED) {
         log::debug!("the rest of this turn's calls are not handed over");
         session.write(OPEN, &scratch).or_log("open the bypass");

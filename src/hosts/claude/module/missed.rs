@@ -7,8 +7,9 @@ use crate::app::App;
 use crate::compress::engine::Footer;
 use crate::history::shell_result::ShellResult;
 use crate::hosts::after;
-use crate::hosts::claude::scratch;
+use crate::hosts::claude::{env_file, scratch};
 use crate::pipeline::{Caller, Cutoffs};
+use crate::store::session::Session;
 use crate::text::shape;
 
 /// A program that no route knows, so that the output's own shape decides.
@@ -21,6 +22,14 @@ const FILE_WORDS: [&str; 12] = [
     "edit", "doc",
 ];
 
+/// Where a result comes from.
+#[derive(Clone, Copy)]
+struct Source<'s> {
+    app: &'s App,
+    caller: &'s Caller,
+    session: Option<&'s Session>,
+}
+
 /// The result's texts with those that got shorter replaced, or `None` if none did.
 pub fn shorten(app: &App, caller: Caller, payload: &Value) -> Option<Vec<String>> {
     let copies = scratch::any(&app.environment, payload);
@@ -30,14 +39,15 @@ pub fn shorten(app: &App, caller: Caller, payload: &Value) -> Option<Vec<String>
     let tool = payload["tool"].as_str()?;
     let session = app.session(payload["session_id"].as_str()?);
     let was_handled =
-        || session.zip(payload["id"].as_str()).is_some_and(|(it, id)| it.take_handled(id));
+        || session.as_ref().zip(payload["id"].as_str()).is_some_and(|(it, id)| it.take_handled(id));
     if tool.starts_with("mcp__ts__") || tool == "Bash" && was_handled() {
         return None;
     }
+    let source = Source { app, caller: &caller, session: session.as_ref() };
     let shorten_one = |text: &&str| match tool {
-        "Bash" => failure(app, &caller, payload["line"].as_str(), text),
-        "Read" => background_output(app, &caller, line, text, payload["is_part"] == true),
-        _ => from_a_server(app, &caller, tool, text),
+        "Bash" => failure(source, payload["line"].as_str(), text),
+        "Read" => background_output(source, line, text, payload["is_part"] == true),
+        _ => from_a_server(source, tool, text),
     };
     let short = Vec::from_iter(texts.iter().map(shorten_one));
     let has_changed = short.iter().any(Option::is_some);
@@ -47,31 +57,25 @@ pub fn shorten(app: &App, caller: Caller, payload: &Value) -> Option<Vec<String>
 }
 
 /// With no `line`, the output may be a file's text, and is only masked.
-fn failure(app: &App, caller: &Caller, line: Option<&str>, text: &str) -> Option<String> {
+fn failure(source: Source, line: Option<&str>, text: &str) -> Option<String> {
     let (is_known, line) = (line.is_some(), line.unwrap_or(QUOTING_LINE));
     // An error with no status is a refusal, and nothing ran.
     let result = ShellResult::from_blocks(line.into(), vec![text.into()], true)
         .filter(|_| text.starts_with("Exit code "))?;
     let may_shorten = is_known && result.is_whole;
-    let short = treat(app, caller, line, &result.output, result.exit_code, may_shorten)?;
+    let short = treat(source, line, &result.output, result.exit_code, may_shorten)?;
     Some(result.text_with(short))
 }
 
 /// The host has numbered the lines. A part of the file keeps its numbers, and is only masked.
-fn background_output(
-    app: &App,
-    caller: &Caller,
-    line: &str,
-    text: &str,
-    is_part: bool,
-) -> Option<String> {
+fn background_output(source: Source, line: &str, text: &str, is_part: bool) -> Option<String> {
     let numbered = |row| {
         str::split_once(row, '\t').filter(|(it, _): &(&str, &str)| shape::is_number(it.trim()))
     };
     let rows = Vec::from_iter(text.lines().map_while(numbered));
     let notices = Vec::from_iter(text.lines().skip(rows.len())).join("\n");
     let output = Vec::from_iter(rows.iter().map(|(_, row)| *row)).join("\n");
-    let mut short = treat(app, caller, line, &output, None, !is_part)?;
+    let mut short = treat(source, line, &output, None, !is_part)?;
     if is_part && short.lines().count() >= rows.len() {
         let numbers = rows
             .iter()
@@ -83,23 +87,22 @@ fn background_output(
     Some(if notices.is_empty() { short } else { format!("{short}\n{notices}") })
 }
 
-fn from_a_server(app: &App, caller: &Caller, tool: &str, text: &str) -> Option<String> {
+fn from_a_server(source: Source, tool: &str, text: &str) -> Option<String> {
     let name = tool.rsplit("__").next()?.to_ascii_lowercase();
     let may_be_a_file = FILE_WORDS.iter().any(|word| name.contains(word));
     let line = if may_be_a_file { QUOTING_LINE } else { UNKNOWN_LINE };
-    treat(app, caller, line, text, Some(0), !may_be_a_file)
+    treat(source, line, text, Some(0), !may_be_a_file)
 }
 
 fn treat(
-    app: &App,
-    caller: &Caller,
+    source: Source,
     line: &str,
     output: &str,
     exit_code: Option<i32>,
     may_shorten: bool,
 ) -> Option<String> {
-    let plan = app.plan(line);
-    let mut pipeline = app.pipeline(caller, &plan);
+    let plan = env_file::plan(source.app, source.session, line);
+    let mut pipeline = source.app.pipeline(source.caller, &plan);
     // It may have been shortened already. But any command can print what looks like a footer.
     if !may_shorten || Footer::split_from(output).is_some() {
         pipeline = pipeline.masking_only();
