@@ -10,7 +10,7 @@
 /** @typedef {{ prompt?: boolean, subagent?: boolean, budget?: boolean }} Wanted */
 /** @typedef {{ wanted?: Wanted, notes?: string[], notices?: string[] }} Prompts */
 /** @typedef {import("claude-code").ToolCallResult<"Bash">} BashResult */
-/** @typedef {{ hookSpecificOutput?: { updatedToolOutput?: import("claude-code").ToolResultOf<"Bash">, updatedError?: string, additionalContext?: string }, systemMessage?: string, hooks_ran?: boolean }} HookReply */
+/** @typedef {{ hookSpecificOutput?: { updatedToolOutput?: import("claude-code").ToolResultOf<"Bash">, updatedError?: string, additionalContext?: string }, systemMessage?: string, hooks_ran?: boolean, is_bypassed?: boolean }} HookReply */
 
 // `ts setup` fills these two in. The plugin finds the binary itself, and reads a setting.
 const TS = "";
@@ -47,6 +47,8 @@ let deferred;
 let lastHooks;
 /** The host no longer calls our hooks for Bash, so this mod must. It is pending while that is settled. */
 let takesBash = Promise.resolve(false);
+/** As far as this mod knows, the host's shell will not hand the next call over. */
+let isBypassed = false;
 /** The transcript's path, and the session that it is of. @type {{ of: string, path: string } | undefined} */
 let transcript;
 let markStarted = () => {};
@@ -152,17 +154,21 @@ async function callHook($, payload) {
  */
 async function inPlaceOfHooks($, e, run, signal) {
   const { tool, tool_use_id, agentId, ...tool_input } = e;
-  const describe = async () => ({ ...(await whereabouts($)), tool_name: tool, tool_use_id, agent_id: agentId, tool_input, is_from_mod: true });
-  const announced = (await takesBash) ? await describe() : undefined;
-  // The host takes far longer to start a shell than ts to hear this, so the command does not wait.
-  const before = announced && callHook($, withEvent(announced, "PreToolUse"));
+  const fields = { tool_name: tool, tool_use_id, agent_id: agentId, tool_input, is_from_mod: true };
+  const describe = () => whereabouts($).then((it) => ({ ...it, ...fields }), () => undefined);
+  const announced = (await takesBash) ? describe() : undefined;
+  const before = announced?.then((call) => call && callHook($, withEvent(call, "PreToolUse")));
+  // A hand-over must find the call announced. Any other command need not wait for that.
+  if (!isBypassed) await before;
   const ran = await run();
   if ((await before)?.hooks_ran || !(announced || (await takesBash))) return ran;
-  const call = announced ?? (await describe());
+  const call = await (announced ?? describe());
+  if (!call) return ran;
   const hasFailed = ran.isError || ran.deny !== undefined;
   const reply = await callHook($, hasFailed
     ? withEvent(call, "PostToolUseFailure", { error: ran.text ?? "", is_interrupt: signal.aborted })
     : withEvent(call, "PostToolUse", { tool_response: ran.result }));
+  isBypassed = reply?.is_bypassed === true;
   if (reply && ran.isError && !signal.aborted) sources.set(tool_use_id, { isDone: true });
   if (reply?.systemMessage) $.ui.log(reply.systemMessage.replace(/^ts: /, ""));
   const output = reply?.hookSpecificOutput;
@@ -503,6 +509,8 @@ export function register(on) {
   // If the host did not compact before this request, it must not do so later, on a warm cache.
   on("turn.step", { index: 0 }, async function* ($, e, next) {
     if (!e.agentId) await disarm($);
+    // The end of the last turn has closed the bypass.
+    isBypassed = false;
     return yield* next(e);
   });
 }

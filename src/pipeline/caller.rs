@@ -1,7 +1,7 @@
 //! Who gets the output, as far as that changes what is worth showing.
 
 use std::fs::OpenOptions;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 
 use super::windows::Windows;
@@ -86,11 +86,14 @@ impl Caller {
     ) -> io::Result<()> {
         let Some(path) = self.copy_path(id) else { return Ok(()) };
         let mut options = OpenOptions::new();
-        let mut copy = files::open_private(&path, options.write(true).create(true).truncate(true))?;
+        // The same output may have come before, and ext4 would write an emptied file to the disk.
+        let mut copy =
+            files::open_private(&path, options.write(true).create(true).truncate(false))?;
         for window in Windows::new(original, None) {
             copy.write_all(&bytes::to_bytes(&cleaner.clean(&window?.bytes)))?;
         }
-        Ok(())
+        let length = copy.stream_position()?;
+        copy.set_len(length)
     }
 
     fn copy_path(&self, id: &str) -> Option<PathBuf> {

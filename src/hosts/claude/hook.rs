@@ -55,6 +55,9 @@ pub fn answer(app: &App, call: HookCall) -> Option<Value> {
     {
         reply.insert("systemMessage".into(), format!("ts: {}", warnings.join("\n")).into());
     }
+    if take_over::is_from_mod(payload) && session.as_ref().is_some_and(bypass::is_open) {
+        reply.insert("is_bypassed".into(), true.into());
+    }
     (!reply.is_empty()).then_some(reply.into())
 }
 
@@ -165,8 +168,8 @@ fn before_command(
     };
     if !rewrites {
         announce(line);
-        // The mod does not wait for this reply, and the command has yet to run.
-        if is_from_mod {
+        // With the bypass open the mod does not wait for this reply, and the command has yet to run.
+        if is_from_mod && session.is_some_and(bypass::is_open) {
             app.pipeline(caller, &app.plan(line)).warm_up(|| true);
         }
         return None;

@@ -21,6 +21,8 @@ struct Mod<'c> {
     claude: &'c Claude,
     process: Child,
     replies: Lines<BufReader<ChildStdout>>,
+    /// Unless the last reply said this, the mod holds a command back until it is announced.
+    is_bypassed: bool,
 }
 
 impl<'c> Mod<'c> {
@@ -30,13 +32,14 @@ impl<'c> Mod<'c> {
         stream.env("TOKEN_SAVER_LOG", claude.home.write("log", ""));
         let mut process = stream.spawn().unwrap();
         let replies = BufReader::new(process.stdout.take().unwrap()).lines();
-        Self { claude, process, replies }
+        Self { claude, process, replies, is_bypassed: false }
     }
 
     /// Has the turn's first call behind it.
     fn in_mid_turn(claude: &'c Claude) -> Self {
         let mut module = Self::load(claude);
         assert_eq!(module.bash(HOW), "handed over");
+        assert!(module.is_bypassed);
         module
     }
 
@@ -46,7 +49,9 @@ impl<'c> Mod<'c> {
         payload["is_from_mod"] = true.into();
         writeln!(self.process.stdin.as_ref().unwrap(), "{payload}").unwrap();
         let reply = self.replies.next().unwrap().unwrap();
-        serde_json::from_str::<Value>(&reply).unwrap()["hookSpecificOutput"].take()
+        let mut reply: Value = serde_json::from_str(&reply).unwrap();
+        self.is_bypassed = reply["is_bypassed"] == true;
+        reply["hookSpecificOutput"].take()
     }
 
     fn announce(&mut self, line: &str) -> Call {
@@ -160,6 +165,7 @@ fn a_shell_with_a_secret_or_a_setting_of_its_own_goes_on_handing_over() {
         let mut module = Mod::load(&claude);
         for _ in 0..2 {
             assert_eq!(module.bash_with(HOW, &[own]), "handed over", "{own:?}");
+            assert!(!module.is_bypassed);
         }
         module.bash_with(HOW, &[("EDITOR", "vi")]);
         assert_eq!(module.bash(HOW), "");

@@ -18,6 +18,10 @@ pub fn path(session: &Session) -> PathBuf {
     session.path_of(OPEN)
 }
 
+pub fn is_open(session: &Session) -> bool {
+    session.has_happened(OPEN)
+}
+
 /// The host's folder for this session's output files and copies, while the bypass is open. A
 /// payload does not tell it: a session that was resumed or cleared has one of another name.
 pub fn scratch(session: &Session) -> Option<PathBuf> {
