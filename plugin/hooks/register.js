@@ -60,11 +60,29 @@ let held;
 let envSetting = "";
 /** That process takes one payload at a time. @type {Promise<unknown>} */
 let queue = Promise.resolve();
+/** This stands for the payload that it has yet to answer. @type {object | undefined} */
+let unanswered;
+let isWatched = false;
 
 /** @param {Host} $ */
 function release($) {
   if (held) $.process.close({ token: held.token }).catch(() => {});
   held = undefined;
+}
+
+/**
+ * Ends that process if it hangs. One timer serves many payloads, since each timer costs the host time.
+ * @param {Host} $
+ */
+function watch($) {
+  if (isWatched || !unanswered) return;
+  const watched = unanswered;
+  $.clock.after(TIMEOUT_MS, () => {
+    isWatched = false;
+    if (unanswered === watched) release($);
+    else watch($);
+  });
+  isWatched = true;
 }
 
 /**
@@ -78,7 +96,8 @@ async function exchange($, root, line) {
   const env = { CLAUDE_PROJECT_DIR: root };
   held ??= { root, env: envSetting, token: (await $.process.open({ argv: [TS, "hook-stream", "claude"], env })).token };
   const { token } = held;
-  const timer = $.clock.after(TIMEOUT_MS, () => release($));
+  unanswered = {};
+  watch($);
   const read = async () => {
     let reply = "";
     while (!reply.endsWith("\n")) {
@@ -95,7 +114,7 @@ async function exchange($, root, line) {
     release($);
     throw fault;
   } finally {
-    timer.cancel();
+    unanswered = undefined;
   }
 }
 
