@@ -1,5 +1,6 @@
 """The peak memory of ts on very large output."""
 
+import os
 import shlex
 
 from bench import TS, Bench, print_table
@@ -46,7 +47,11 @@ def row(bench: Bench, name: str, line: str, producer: str) -> list[str]:
 
 def main(bench: Bench) -> None:
     bench.env["PATH"] = f"{bench.home}/bin:{bench.env['PATH']}"
+    outputs = dict(OUTPUTS)
+    if "LOGS" in os.environ:
+        logs = shlex.quote(os.path.abspath(os.environ["LOGS"]))
+        outputs["The real logs, as one output"] = ("./ci", f"cat {logs}/*")
     print_table(
         ["Peak memory on", "`ts wrap`", "`ts compress`"],
-        (row(bench, name, *output) for name, output in OUTPUTS.items()),
+        (row(bench, name, *output) for name, output in outputs.items()),
     )

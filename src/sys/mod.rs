@@ -9,6 +9,7 @@ pub mod files;
 pub mod folders;
 pub mod fork;
 pub mod inherited;
+pub mod memory;
 pub mod parent;
 pub mod process;
 pub mod programs;

@@ -4,7 +4,7 @@
 //! drafts are then joined in order, and cut to the budget after each.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread::{self, Scope, ScopedJoinHandle};
@@ -21,6 +21,9 @@ use crate::sys::debug_log;
 const MOST_HELD: usize = 8 << 20;
 /// This many windows are marked while the next is read. Each one more costs its memory again.
 const AT_ONCE: usize = 2;
+/// A window of more lines than this, or of fewer and so of very long ones, takes the most memory.
+/// It starts only when the others have ended.
+const USUAL_LINES: RangeInclusive<usize> = 1000..=60_000;
 /// A block has as much stack on a thread as it would have on the main one.
 const STACK: usize = 8 << 20;
 
@@ -42,7 +45,7 @@ pub fn shorten_windows<'t>(
 ) -> Option<Draft> {
     let mut draft = Draft { has_failed: job.has_failed(), ..Draft::default() };
     thread::scope(|scope| {
-        let mut parts = VecDeque::new();
+        let mut parts: Vec<Part> = Vec::new();
         let has_fitted = windows.into_iter().enumerate().try_for_each(|(nth, window)| {
             let CleanWindow { text, is_last } = window?;
             let is_whole = nth == 0 && is_last;
@@ -50,9 +53,11 @@ pub fn shorten_windows<'t>(
             let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count();
             let work = move || shorten_one(job, &text, lines_before, released, is_whole);
             lines_before += lines;
-            let oldest = (parts.len() == AT_ONCE).then(|| parts.pop_front().map(Part::wait));
-            parts.push_back(if is_last { Part::Done(work()) } else { Part::start(scope, work) });
-            oldest.flatten().map_or(Some(()), |part| add(&mut draft, part, job))
+            let beside = if USUAL_LINES.contains(&lines) { AT_ONCE - 1 } else { 0 };
+            let ended = parts.drain(..parts.len().saturating_sub(beside));
+            let ended = Vec::from_iter(ended.map(Part::wait));
+            parts.push(if is_last { Part::Done(work()) } else { Part::start(scope, work) });
+            ended.into_iter().try_for_each(|part| add(&mut draft, part, job))
         });
         // The scope's own wait would park this thread, which `sys::fork` forbids in a helper.
         let parts = Vec::from_iter(parts.into_iter().map(Part::wait));

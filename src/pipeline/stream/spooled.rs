@@ -7,6 +7,7 @@ use crate::compress::engine::{self, CleanWindow, Cleaner, Draft, Job, Released};
 use crate::pipeline::windows::{WINDOW_BYTES, Windows};
 use crate::store::Spool;
 use crate::sys::debug_log::OrLog;
+use crate::sys::memory;
 use crate::text::encoding::{self, Encoding};
 use crate::text::{bytes, tokens};
 
@@ -70,6 +71,9 @@ impl Spooled {
         lines_before: usize,
         released: &Released,
     ) -> Option<Draft> {
+        if range.end - range.start > WINDOW_BYTES as u64 {
+            memory::give_back_large_blocks();
+        }
         let mut cleaner = Cleaner::for_job(job);
         cleaner.follow(&self.read_before(range.start));
         let windows = Windows::new(self.spool.as_ref()?.reader(range), self.encoding());
