@@ -9,6 +9,7 @@ import statistics
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -43,6 +44,19 @@ def make_repository(bench: Bench) -> None:
     bench.run(["git", "status"])
 
 
+@dataclass
+class Played:
+    """One call as lines of a script, and a script that comes before it and is not timed."""
+
+    steps: list[str]
+    prepare: str
+
+    def milliseconds(self, bench: Bench) -> float:
+        # The last line keeps sh from becoming the last command, which it would do for only some.
+        argv = ["sh", "-c", "\n".join([*self.steps, ":"])]
+        return bench.milliseconds(argv, RUNS, prepare=self.prepare)
+
+
 class Claude:
     """Plays one Bash call of Claude Code: its hooks, its shell and its output file.
 
@@ -65,17 +79,21 @@ class Claude:
         start = self.payload("session-start-startup")
         bench.run([TS, "hook", "claude"], start.read_bytes())
 
-    def payload(self, event: str, line: str = LINE, shown: str = "") -> Path:
+    def payload(
+        self, event: str, line: str = LINE, shown: str = "", **more: bool
+    ) -> Path:
         fields = json.loads((ROOT / f"tests/payloads/claude/{event}.json").read_text())
         fields |= {
             "session_id": "session",
             "cwd": str(self.bench.folder),
             "transcript_path": f"{self.bench.home}/.claude/projects/app/session.jsonl",
             "permission_mode": "default",
+            "tool_use_id": "toolu_1",
             "tool_input": {"command": line},
+            **more,
         }
         if "tool_response" in fields:
-            fields["tool_response"]["stdout"] = shown
+            fields["tool_response"]["stdout"] = shown.strip()
         text = json.dumps(fields)
         return self.bench.write(f"{event}-{abs(hash(text))}.json", text)
 
@@ -97,42 +115,65 @@ class Claude:
                 os.close(end)
                 (self.bench.home / name).unlink()
 
-    def call(
-        self, hook: list[str], has_post: bool, in_place: bool, by_mod: bool = False
-    ) -> list[str]:
-        """A script that makes the whole call. It is run once, to see that it works."""
-
-        def send(payload: Path) -> str:
-            if not by_mod:
-                return f"{shlex.join(hook)} < {payload}"
-            text = shlex.quote(payload.read_text())
-            return f"printf '%s\\n' {text} > ~/requests; read -r reply < ~/replies"
-
-        self.bench.run(["sh", "-c", FORGET])
-        before = self.payload("pre-tool-use")
-        reply = self.bench.run(["sh", "-c", send(before)]) if hook else ""
-        line = LINE
-        if reply:
-            line = json.loads(reply)["hookSpecificOutput"]["updatedInput"]["command"]
-        startup = self.env_file.read_text() if in_place else ":\n"
+    def shell(self, line: str, reads_env_file: bool) -> str:
+        startup = self.env_file.read_text() if reads_env_file else ":\n"
         script = (
             f"{startup}: && eval {shlex.quote(line)} < /dev/null && pwd -P >| ~/cwd"
         )
-        shell = f"{shlex.join(['/bin/bash', '-c', script])} >> {self.output} 2>&1"
-        self.bench.run(["sh", "-c", shell])
+        return f"{shlex.join(['/bin/bash', '-c', script])} >> {self.output} 2>&1"
+
+    def expect_short(self, shown: str) -> None:
+        if shown == self.bench.run(LINE.split()) or "module_8.py" not in shown:
+            raise SystemExit(f"`{LINE}` was not shortened:\n{shown}")
+
+    def by_hooks(self, hook: list[str], has_post: bool, in_place: bool) -> Played:
+        """It is played once, to see that it works."""
+        self.bench.run(["sh", "-c", FORGET])
+        before = f"{shlex.join(hook)} < {self.payload('pre-tool-use')}"
+        line = LINE
+        if reply := self.bench.run(["sh", "-c", before]):
+            line = json.loads(reply)["hookSpecificOutput"]["updatedInput"]["command"]
+        steps = [before, self.shell(line, in_place)]
+        self.bench.run(["sh", "-c", steps[-1]])
         shown = self.output.read_text()
-        if hook and (
-            shown == self.bench.run(LINE.split()) or "module_8.py" not in shown
-        ):
-            raise SystemExit(f"{hook} did not shorten `{LINE}`:\n{shown}")
-        steps = [send(before)] if hook else []
-        steps.append(shell)
+        self.expect_short(shown)
         if has_post:
             after = self.payload("post-tool-use", line, shown)
-            steps.append(send(after))
+            steps.append(f"{shlex.join(hook)} < {after}")
             self.bench.run(["sh", "-c", steps[-1]])
-        # The last line keeps sh from becoming the last command, which it would do for only some.
-        return ["sh", "-c", "\n".join([*steps, ":"])]
+        return Played(steps, FORGET)
+
+    def by_mod(self, is_first_of_turn: bool) -> Played:
+        """The first call is handed over. A later one starts without waiting for a reply."""
+
+        def steps(shown: str, waits: bool = True) -> list[str]:
+            before, after = (
+                shlex.quote(self.payload(it, LINE, shown, is_from_mod=True).read_text())
+                for it in ("pre-tool-use", "post-tool-use")
+            )
+            hear = "read -r reply < ~/replies"
+            shell = self.shell(LINE, reads_env_file=True)
+            return [
+                f"printf '%s\\n' {before} > ~/requests",
+                *([hear, shell] if waits else [shell, hear]),
+                f"printf '%s\\n' {after} > ~/requests",
+                hear,
+            ]
+
+        prepare = f"({FORGET}; rm -f sessions-v1/*/bypass)"
+        self.bench.run(["sh", "-c", "\n".join([prepare, *steps("")])])
+        short = self.output.read_text()
+        self.expect_short(short)
+        if is_first_of_turn:
+            return Played(steps(short), prepare)
+        later = Played(
+            steps(self.bench.run(LINE.split()), waits=False),
+            "\n".join([prepare, *steps(short), f"({FORGET})"]),
+        )
+        script = [later.prepare, *later.steps, 'printf %s "$reply"']
+        reply = json.loads(self.bench.run(["sh", "-c", "\n".join(script)]))
+        self.expect_short(reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"])
+        return later
 
 
 def in_rounds(variants: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
@@ -203,18 +244,17 @@ def wrap(bench: Bench) -> None:
 def whole_calls(bench: Bench, claude: Claude, title: str) -> None:
     hook = [TS, "hook", "claude"]
     calls = {
-        "plain": claude.call([], has_post=False, in_place=False),
-        "ts, auto mode with the mod": claude.call(hook, True, True, by_mod=True),
-        "ts, auto mode, hooks alone": claude.call(hook, has_post=True, in_place=True),
-        "ts, rewrite mode": claude.call([*hook, "--rewrite"], True, in_place=False),
+        "plain": Played([claude.shell(LINE, reads_env_file=False)], FORGET),
+        "ts with the mod": claude.by_mod(is_first_of_turn=False),
+        "ts with the mod, a turn's first call": claude.by_mod(is_first_of_turn=True),
+        "ts, auto mode, hooks alone": claude.by_hooks(hook, True, in_place=True),
+        "ts, rewrite mode": claude.by_hooks([*hook, "--rewrite"], True, in_place=False),
     }
     if shutil.which("tokf"):
-        calls["tokf"] = claude.call(["tokf", "hook", "handle"], False, in_place=False)
+        tokf = ["tokf", "hook", "handle"]
+        calls["tokf"] = claude.by_hooks(tokf, has_post=False, in_place=False)
     times = in_rounds(
-        {
-            name: partial(bench.milliseconds, argv, RUNS, prepare=FORGET)
-            for name, argv in calls.items()
-        }
+        {name: partial(call.milliseconds, bench) for name, call in calls.items()}
     )
     plain = times.pop("plain")
     added = {name: median_difference(plain, own) for name, own in times.items()}

@@ -6,6 +6,7 @@ usage: scripts/hosts/added_time.py [SESSIONS [CALLS]]    (default: 5 and 30; as 
 TS names the binary (default: the release build). A call lasts from the mock model sending it to
 the model receiving its result. One session of each kind is open at once and they take turns, so
 each call is paired with one that a session without ts made a moment before or after.
+tokf is measured too when it is on PATH.
 """
 
 import os
@@ -75,7 +76,7 @@ def report(boxes: Mapping[str, Sandbox], sessions: int, calls: int) -> None:
     times: dict[tuple[str, str], list[float]] = {}
     for _ in range(sessions):
         for kind, results in in_turns(boxes, lines).items():
-            if kind in KINDS and "[ts] " not in results[1].text:
+            if kind != PLAIN and "git restore" in results[1].text:
                 sys.exit(f"with {kind}, `git status` gave:\n{results[1].text}")
             timed = list(zip(lines, results, strict=True))[WARM_UP * len(LINES) :]
             for line, result in timed:
@@ -94,18 +95,27 @@ def report(boxes: Mapping[str, Sandbox], sessions: int, calls: int) -> None:
             )
 
 
+def set_up_tokf(box: Sandbox, program: str) -> None:
+    shutil.copy(program, box.bin / "tokf")
+    box.run("tokf hook install --global")
+
+
 def main() -> None:
     sessions = int(sys.argv[1]) if len(sys.argv) > 1 else 5
     calls = int(sys.argv[2]) if len(sys.argv) > 2 else 30
     os.environ.setdefault("TS", str(REPOSITORY / "target/release/ts"))
+    tokf = shutil.which("tokf")
     with ExitStack() as stack:
-        boxes = {it: stack.enter_context(Sandbox("claude")) for it in (PLAIN, *KINDS)}
+        kinds = [PLAIN, *KINDS, *(["tokf"] if tokf else [])]
+        boxes = {it: stack.enter_context(Sandbox("claude")) for it in kinds}
         for box in boxes.values():
             box.run(CHANGES)
         for kind, (mode, has_mod) in KINDS.items():
             boxes[kind].set_up_ts("--mode", mode)
             if not has_mod:
                 shutil.rmtree(boxes[kind].path("~/.claude/skills/ts"))
+        if tokf:
+            set_up_tokf(boxes["tokf"], tokf)
         report(boxes, sessions, calls)
 
 
