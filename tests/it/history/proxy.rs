@@ -295,6 +295,17 @@ fn what_it_will_not_serve_gets_a_reason_and_goes_nowhere() {
     assert!(output.status.code() == Some(2) && text(&output.stderr).contains("not on loopback"));
 }
 
+/// Never change `released/proxy-secret-v1`. Clients have that secret in their base URL.
+#[test]
+fn a_released_secret_stays_the_one_in_the_url() {
+    let sample =
+        crate::support::repository().join("tests/released/proxy-secret-v1/state/proxy-secret-v1");
+    let (home, upstream, secret) =
+        (Home::new(), willing(), std::fs::read_to_string(sample).unwrap());
+    home.write("state/proxy-secret-v1", &secret);
+    assert!(Proxy::start(&home, &upstream.url).url.ends_with(&format!("/{secret}")));
+}
+
 #[test]
 fn a_reply_streams_and_a_broken_one_ends_in_an_error() {
     let home = Home::new();
