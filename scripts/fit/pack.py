@@ -135,7 +135,7 @@ def build() -> Path:
     """Builds a `ts` that prints every chunk's signals, under a name of its own."""
     copy = ROOT / "target/fit"
     shutil.rmtree(copy, ignore_errors=True)
-    for folder in ["src", "build", "processors"]:
+    for folder in ["src", "build", "processors", "plugin"]:
         shutil.copytree(ROOT / folder, copy / folder)
     for file in ["Cargo.toml", "Cargo.lock"]:
         shutil.copy(ROOT / file, copy)
