@@ -124,20 +124,22 @@ impl Environment {
 
     /// The values of the variables whose names say that they are secret.
     pub fn secrets(&self) -> Arc<Secrets> {
+        Arc::new(self.learn_secrets(false))
+    }
+
+    /// An everyday word counts as a secret only if its variable `is_asked_for` by name.
+    fn learn_secrets(&self, is_asked_for: bool) -> Secrets {
         let mut secrets = Secrets::default();
         for (name, value) in self.texts() {
-            secrets.learn(name, value, || false);
+            secrets.learn(name, value, || is_asked_for);
         }
-        Arc::new(secrets)
+        secrets
     }
 
     /// A hash of the secrets and the settings among the variables. Two processes in which it is
     /// equal mask and shorten alike.
     pub fn fingerprint(&self) -> u64 {
-        let mut secrets = Secrets::default();
-        for (name, value) in self.texts() {
-            secrets.learn(name, value, || true);
-        }
+        let secrets = self.learn_secrets(true);
         let settings = (Vec::from_iter(self.overrides()), &self.config_folder);
         xxh3_64(format!("{:?} {settings:?}", secrets.known_values()).as_bytes())
     }

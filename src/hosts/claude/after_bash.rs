@@ -44,23 +44,23 @@ pub fn answer(
         }
         return None;
     }
+    let mut caller = Caller { copies, ..caller.clone() };
     let plan = env_file::plan(app, session, line);
     let result = &payload["tool_response"];
     let shown = match payload["error"].as_str() {
         _ if is_unfinished(payload) || plan.left_alone.is_some() => None,
         // The host lets only the mod replace a failure.
-        Some(error) => Shown::failure(error, caller).filter(|_| is_from_mod),
+        Some(error) => Shown::failure(error, &caller).filter(|_| is_from_mod),
         None => Shown::success(result),
     };
     let Some(shown) = shown else {
         log::debug!("the result is left alone, a failure, unfinished or an image");
         reach::note(app, NAME, way_taken(&plan, line, call));
-        note_other_call(caller);
-        let caller = Caller { copies, ..caller.clone() };
-        return plan
-            .left_alone
-            .is_none()
-            .then(|| masked_start(app.pipeline(&caller, &plan), result))?;
+        note_other_call(&caller);
+        if plan.left_alone.is_some() {
+            return None;
+        }
+        return masked_start(app.pipeline(&caller, &plan), result);
     };
 
     let whole = whole_output(&shown, &watched);
@@ -70,7 +70,6 @@ pub fn answer(
     } else {
         reach::note(app, NAME, way_taken(&plan, line, call));
     }
-    let mut caller = Caller { copies, ..caller.clone() };
     if !shown.is_failure() {
         caller.cutoffs.on_failure = caller.cutoffs.on_success;
     }
@@ -117,8 +116,7 @@ fn is_unfinished(payload: &Value) -> bool {
 
 /// What a call has printed by its timeout is only masked, since the rest is still to come.
 fn masked_start(pipeline: Pipeline, result: &Value) -> Option<Value> {
-    let start =
-        result["stdout"].as_str().filter(|it| !it.is_empty() && result["isImage"] != true)?;
+    let start = Some(Shown::success(result)?.text).filter(|text| !text.is_empty())?;
     let masked = after::mask(pipeline, start)?;
     let mut result = result.clone();
     result["stdout"] = masked.into();
